@@ -91,8 +91,8 @@ func rankerExchanges(count, k, size int) float64 {
 func networkExchanges(count, k int) float64 {
 	lines, unit := simd.TopLines(k)
 	count = simd.RoundUp(count, unit)
-	if lines <= simd.Group {
-		return float64(count) * (2 + [...]float64{-0.5, 1.5, 2.8, 4.4, 6.4}[log2(lines)])
+	if lines <= 2*simd.Group {
+		return float64(count) * [...]float64{1: 1.5, 2: 3.5, 4: 4.8, 8: 6.4, 12: 7.6, 16: 8.4, 24: 11.5, 32: 13.5}[lines]
 	}
 	// Each column passes down the others, once they are there. With few registers, that spills.
 	depth, columns := float64(lines/simd.Group), float64(count/simd.Group)

@@ -32,7 +32,7 @@ func (r *ranker[K]) reset(scratch *arena.Arena, count, lanes, k, size int) {
 	r.lines, r.unit = simd.TopLines(k)
 	r.k, r.count, r.padded, r.narrow = k, count, simd.RoundUp(count, r.unit), size < 4
 	r.tagBits = tagBits(r.padded)
-	room := max(r.lines, r.unit)
+	room := simd.RoundUp(r.lines, r.unit)
 	all := simd.MakeTile[K](scratch, 2*room+r.padded, lanes)
 	r.words, r.exact, r.rebased = all.Part(0, room), all.Part(room, room), all.Part(2*room, r.padded)
 }

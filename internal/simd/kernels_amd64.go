@@ -3750,11 +3750,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x101008:
 		topAVX512x4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x10100c:
+		topAVX512x4x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x101010:
 		topAVX512x4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x101018:
+		topAVX512x4x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x101020:
 		topAVX512x4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101030:
+		topAVX512x4x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	case 0x102001:
 		topAVX512x8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
@@ -3768,11 +3777,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x102008:
 		topAVX512x8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x10200c:
+		topAVX512x8x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x102010:
 		topAVX512x8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x102018:
+		topAVX512x8x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x102020:
 		topAVX512x8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102030:
+		topAVX512x8x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	case 0x201001:
 		topAVX2x4x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
@@ -3786,11 +3804,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x201008:
 		topAVX2x4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x20100c:
+		topAVX2x4x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x201010:
 		topAVX2x4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x201018:
+		topAVX2x4x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x201020:
 		topAVX2x4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201030:
+		topAVX2x4x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	case 0x202001:
 		topAVX2x8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
@@ -3804,11 +3831,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x202008:
 		topAVX2x8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x20200c:
+		topAVX2x8x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x202010:
 		topAVX2x8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x202018:
+		topAVX2x8x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x202020:
 		topAVX2x8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202030:
+		topAVX2x8x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	}
 	require(false)
@@ -3827,10 +3863,19 @@ func topAVX512x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, 
 func topAVX512x4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX512x4x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX512x4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX512x4x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX512x4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
 func topAVX512x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
@@ -3845,10 +3890,19 @@ func topAVX512x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, 
 func topAVX512x8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX512x8x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX512x8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX512x8x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX512x8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
 func topAVX2x4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
@@ -3863,10 +3917,19 @@ func topAVX2x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, la
 func topAVX2x4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX2x4x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX2x4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX2x4x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX2x4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
 func topAVX2x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
@@ -3881,10 +3944,19 @@ func topAVX2x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, la
 func topAVX2x8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX2x8x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX2x8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topAVX2x8x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topAVX2x8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

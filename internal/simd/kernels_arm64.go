@@ -1885,11 +1885,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x301008:
 		topNEONx4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x30100c:
+		topNEONx4x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x301010:
 		topNEONx4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x301018:
+		topNEONx4x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x301020:
 		topNEONx4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301030:
+		topNEONx4x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	case 0x302001:
 		topNEONx8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
@@ -1903,11 +1912,20 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	case 0x302008:
 		topNEONx8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x30200c:
+		topNEONx8x12(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x302010:
 		topNEONx8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
+	case 0x302018:
+		topNEONx8x24(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
 	case 0x302020:
 		topNEONx8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302030:
+		topNEONx8x48(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
 		return
 	}
 	require(false)
@@ -1926,10 +1944,19 @@ func topNEONx4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, la
 func topNEONx4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topNEONx4x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topNEONx4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topNEONx4x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topNEONx4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
 func topNEONx8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
@@ -1944,10 +1971,19 @@ func topNEONx8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, la
 func topNEONx8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topNEONx8x12(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topNEONx8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 //go:noescape
+func topNEONx8x24(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
 func topNEONx8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x48(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

@@ -48406,19 +48406,19 @@ l1:
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ea18484 // sub.32 v4 v4 v1
-	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
 	FMOVQ 0(R7), F5
 	ADD R5, R7, R7
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ea18484 // sub.32 v4 v4 v1
-	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
 	FMOVQ 0(R7), F5
 	ADD R5, R7, R7
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ea18482 // sub.32 v2 v4 v1
-	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
 	ADD R1<<2, R0, R0
 	CMP R8, R7
 	BGE l2
@@ -48435,19 +48435,19 @@ l3:
 	WORD $0x4e201cc6 // and v6 v6 v0
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea184a5 // sub.32 v5 v5 v1
-	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea66484 // smax.32 v4 v4 v6
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea184a5 // sub.32 v5 v5 v1
-	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea66484 // smax.32 v4 v4 v6
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea184a2 // sub.32 v2 v5 v1
-	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea66484 // smax.32 v4 v4 v6
 	ADD R1<<2, R0, R0
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	CMP R8, R7
@@ -48509,10 +48509,10 @@ l1:
 	WORD $0x6ea18482 // sub.32 v2 v4 v1
 	WORD $0x4ea764a4 // smax.32 v4 v5 v7
 	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
-	WORD $0x4ea36483 // smax.32 v3 v4 v3
-	WORD $0x4ea664a4 // smax.32 v4 v5 v6
-	WORD $0x4ea46465 // smax.32 v5 v3 v4
-	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea564c4 // smax.32 v4 v6 v5
+	WORD $0x4ea36485 // smax.32 v5 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
 	ADD R1<<2, R0, R0
 	CMP R8, R7
 	BGE l2
@@ -48543,13 +48543,13 @@ l3:
 	WORD $0x6ea184c2 // sub.32 v2 v6 v1
 	WORD $0x4ea964e6 // smax.32 v6 v7 v9
 	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	WORD $0x4ea864e6 // smax.32 v6 v7 v8
-	WORD $0x4ea66487 // smax.32 v7 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea66484 // smax.32 v4 v4 v6
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea464c7 // smax.32 v7 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
 	ADD R1<<2, R0, R0
-	WORD $0x4ea464a4 // smax.32 v4 v5 v4
 	WORD $0x4ea76466 // smax.32 v6 v3 v7
+	WORD $0x4ea464a4 // smax.32 v4 v5 v4
 	WORD $0x4ea66485 // smax.32 v5 v4 v6
 	WORD $0x4ea66c83 // smin.32 v3 v4 v6
 	CMP R8, R7
@@ -48656,10 +48656,10 @@ l3:
 	WORD $0x4ea86549 // smax.32 v9 v10 v8
 	WORD $0x4ea86d48 // smin.32 v8 v10 v8
 	ADD R1<<2, R0, R0
-	WORD $0x4ea664e6 // smax.32 v6 v7 v6
-	WORD $0x4ea864a8 // smax.32 v8 v5 v8
-	WORD $0x4ea96489 // smax.32 v9 v4 v9
 	WORD $0x4eab646a // smax.32 v10 v3 v11
+	WORD $0x4ea96489 // smax.32 v9 v4 v9
+	WORD $0x4ea864a8 // smax.32 v8 v5 v8
+	WORD $0x4ea664e6 // smax.32 v6 v7 v6
 	WORD $0x4ea964cb // smax.32 v11 v6 v9
 	WORD $0x4ea96cc6 // smin.32 v6 v6 v9
 	WORD $0x4eaa6509 // smax.32 v9 v8 v10
@@ -48876,36 +48876,36 @@ l3:
 	WORD $0x4eac65b0 // smax.32 v16 v13 v12
 	WORD $0x4eac6dac // smin.32 v12 v13 v12
 	ADD R1<<3, R0, R0
-	WORD $0x4ea56545 // smax.32 v5 v10 v5
-	WORD $0x4eac652c // smax.32 v12 v9 v12
-	WORD $0x4eb064cd // smax.32 v13 v6 v16
-	WORD $0x4eaf656f // smax.32 v15 v11 v15
-	WORD $0x4eb364f0 // smax.32 v16 v7 v19
-	WORD $0x4eae650e // smax.32 v14 v8 v14
+	WORD $0x4eb2646d // smax.32 v13 v3 v18
 	WORD $0x4eb16491 // smax.32 v17 v4 v17
-	WORD $0x4eb26472 // smax.32 v18 v3 v18
-	WORD $0x4eb064b3 // smax.32 v19 v5 v16
-	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
-	WORD $0x4eae6590 // smax.32 v16 v12 v14
+	WORD $0x4eae650e // smax.32 v14 v8 v14
+	WORD $0x4eb364f2 // smax.32 v18 v7 v19
+	WORD $0x4eaf656f // smax.32 v15 v11 v15
+	WORD $0x4eb064d0 // smax.32 v16 v6 v16
+	WORD $0x4eac652c // smax.32 v12 v9 v12
+	WORD $0x4ea56545 // smax.32 v5 v10 v5
+	WORD $0x4eb264b3 // smax.32 v19 v5 v18
+	WORD $0x4eb26ca5 // smin.32 v5 v5 v18
+	WORD $0x4eae6592 // smax.32 v18 v12 v14
 	WORD $0x4eae6d8c // smin.32 v12 v12 v14
-	WORD $0x4eb165ae // smax.32 v14 v13 v17
-	WORD $0x4eb16dad // smin.32 v13 v13 v17
-	WORD $0x4eb265f1 // smax.32 v17 v15 v18
-	WORD $0x4eb26def // smin.32 v15 v15 v18
-	WORD $0x4eae6672 // smax.32 v18 v19 v14
-	WORD $0x4eae6e6e // smin.32 v14 v19 v14
-	WORD $0x4eb16613 // smax.32 v19 v16 v17
+	WORD $0x4eb1660e // smax.32 v14 v16 v17
 	WORD $0x4eb16e10 // smin.32 v16 v16 v17
-	WORD $0x4eb3664a // smax.32 v10 v18 v19
-	WORD $0x4eb36e49 // smin.32 v9 v18 v19
-	WORD $0x4eb065c6 // smax.32 v6 v14 v16
-	WORD $0x4eb06dcb // smin.32 v11 v14 v16
-	WORD $0x4ead64ae // smax.32 v14 v5 v13
-	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
-	WORD $0x4eaf658d // smax.32 v13 v12 v15
-	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
-	WORD $0x4ead65c7 // smax.32 v7 v14 v13
-	WORD $0x4ead6dc8 // smin.32 v8 v14 v13
+	WORD $0x4ead65f1 // smax.32 v17 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	WORD $0x4eae666f // smax.32 v15 v19 v14
+	WORD $0x4eae6e6e // smin.32 v14 v19 v14
+	WORD $0x4eb16653 // smax.32 v19 v18 v17
+	WORD $0x4eb16e51 // smin.32 v17 v18 v17
+	WORD $0x4eb365ea // smax.32 v10 v15 v19
+	WORD $0x4eb36de9 // smin.32 v9 v15 v19
+	WORD $0x4eb165c6 // smax.32 v6 v14 v17
+	WORD $0x4eb16dcb // smin.32 v11 v14 v17
+	WORD $0x4eb064ae // smax.32 v14 v5 v16
+	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
+	WORD $0x4ead658f // smax.32 v15 v12 v13
+	WORD $0x4ead6d8c // smin.32 v12 v12 v13
+	WORD $0x4eaf65c7 // smax.32 v7 v14 v15
+	WORD $0x4eaf6dc8 // smin.32 v8 v14 v15
 	WORD $0x4eac64a4 // smax.32 v4 v5 v12
 	WORD $0x4eac6ca3 // smin.32 v3 v5 v12
 	CMP R8, R7
@@ -48928,6 +48928,418 @@ l2:
 	FMOVQ F4, 0(R7)
 	ADD R3, R7, R7
 	FMOVQ F3, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-4, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx4x12(SB), NOSPLIT, $0-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.S4
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V1.S4
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V2.S4
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F3
+	ADD R5, R7, R7
+	WORD $0x4e201c63 // and v3 v3 v0
+	WORD $0x4ea21c63 // orr v3 v3 v2
+	WORD $0x6ea18444 // sub.32 v4 v2 v1
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4ea56466 // smax.32 v6 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4ea41ce7 // orr v7 v7 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4ea764a8 // smax.32 v8 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea864c7 // smax.32 v7 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea56468 // smax.32 v8 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea66505 // smax.32 v5 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e201d08 // and v8 v8 v0
+	WORD $0x4ea41d08 // orr v8 v8 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e201d29 // and v9 v9 v0
+	WORD $0x4ea41d29 // orr v9 v9 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4ea9650a // smax.32 v10 v8 v9
+	WORD $0x4ea96d08 // smin.32 v8 v8 v9
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e201d29 // and v9 v9 v0
+	WORD $0x4ea41d29 // orr v9 v9 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F11
+	ADD R5, R7, R7
+	WORD $0x4e201d6b // and v11 v11 v0
+	WORD $0x4ea41d6b // orr v11 v11 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4eab652c // smax.32 v12 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4eac654b // smax.32 v11 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ea9650c // smax.32 v12 v8 v9
+	WORD $0x4ea96d08 // smin.32 v8 v8 v9
+	WORD $0x4eaa6589 // smax.32 v9 v12 v10
+	WORD $0x4eaa6d8a // smin.32 v10 v12 v10
+	WORD $0x4eab64ec // smax.32 v12 v7 v11
+	WORD $0x4eab6ce7 // smin.32 v7 v7 v11
+	WORD $0x4eaa64cb // smax.32 v11 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea7656a // smax.32 v10 v11 v7
+	WORD $0x4ea76d67 // smin.32 v7 v11 v7
+	WORD $0x4ea964ab // smax.32 v11 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea86469 // smax.32 v9 v3 v8
+	WORD $0x4ea86c63 // smin.32 v3 v3 v8
+	WORD $0x4ea56528 // smax.32 v8 v9 v5
+	WORD $0x4ea56d25 // smin.32 v5 v9 v5
+	WORD $0x4eaa6569 // smax.32 v9 v11 v10
+	WORD $0x4eaa6d6a // smin.32 v10 v11 v10
+	WORD $0x4ea7650b // smax.32 v11 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea664a8 // smax.32 v8 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e201cc6 // and v6 v6 v0
+	WORD $0x4ea41cc6 // orr v6 v6 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F13
+	ADD R5, R7, R7
+	WORD $0x4e201dad // and v13 v13 v0
+	WORD $0x4ea41dad // orr v13 v13 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4ead64ce // smax.32 v14 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	FMOVQ 0(R7), F13
+	ADD R5, R7, R7
+	WORD $0x4e201dad // and v13 v13 v0
+	WORD $0x4ea41dad // orr v13 v13 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e201def // and v15 v15 v0
+	WORD $0x4ea41def // orr v15 v15 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4eaf65b0 // smax.32 v16 v13 v15
+	WORD $0x4eaf6dad // smin.32 v13 v13 v15
+	WORD $0x4eb065cf // smax.32 v15 v14 v16
+	WORD $0x4eb06dce // smin.32 v14 v14 v16
+	WORD $0x4ead64d0 // smax.32 v16 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	WORD $0x4eae660d // smax.32 v13 v16 v14
+	WORD $0x4eae6e0e // smin.32 v14 v16 v14
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e201e10 // and v16 v16 v0
+	WORD $0x4ea41e10 // orr v16 v16 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F17
+	ADD R5, R7, R7
+	WORD $0x4e201e31 // and v17 v17 v0
+	WORD $0x4ea41e31 // orr v17 v17 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	WORD $0x4eb16612 // smax.32 v18 v16 v17
+	WORD $0x4eb16e10 // smin.32 v16 v16 v17
+	FMOVQ 0(R7), F17
+	ADD R5, R7, R7
+	WORD $0x4e201e31 // and v17 v17 v0
+	WORD $0x4ea41e31 // orr v17 v17 v4
+	WORD $0x6ea18484 // sub.32 v4 v4 v1
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e201e73 // and v19 v19 v0
+	WORD $0x4ea41e73 // orr v19 v19 v4
+	WORD $0x6ea18482 // sub.32 v2 v4 v1
+	WORD $0x4eb36624 // smax.32 v4 v17 v19
+	WORD $0x4eb36e31 // smin.32 v17 v17 v19
+	WORD $0x4ea46653 // smax.32 v19 v18 v4
+	WORD $0x4ea46e44 // smin.32 v4 v18 v4
+	WORD $0x4eb16612 // smax.32 v18 v16 v17
+	WORD $0x4eb16e10 // smin.32 v16 v16 v17
+	WORD $0x4ea46651 // smax.32 v17 v18 v4
+	WORD $0x4ea46e44 // smin.32 v4 v18 v4
+	WORD $0x4eb365f2 // smax.32 v18 v15 v19
+	WORD $0x4eb36def // smin.32 v15 v15 v19
+	WORD $0x4ea465d3 // smax.32 v19 v14 v4
+	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
+	WORD $0x4eaf666e // smax.32 v14 v19 v15
+	WORD $0x4eaf6e6f // smin.32 v15 v19 v15
+	WORD $0x4eb165b3 // smax.32 v19 v13 v17
+	WORD $0x4eb16dad // smin.32 v13 v13 v17
+	WORD $0x4eb064d1 // smax.32 v17 v6 v16
+	WORD $0x4eb06cc6 // smin.32 v6 v6 v16
+	WORD $0x4ead6630 // smax.32 v16 v17 v13
+	WORD $0x4ead6e2d // smin.32 v13 v17 v13
+	WORD $0x4eae6671 // smax.32 v17 v19 v14
+	WORD $0x4eae6e6e // smin.32 v14 v19 v14
+	WORD $0x4eaf6613 // smax.32 v19 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4ea465b0 // smax.32 v16 v13 v4
+	WORD $0x4ea46da4 // smin.32 v4 v13 v4
+	WORD $0x4eb2658d // smax.32 v13 v12 v18
+	WORD $0x4eb26d8c // smin.32 v12 v12 v18
+	WORD $0x4eaf64f2 // smax.32 v18 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4eac664f // smax.32 v15 v18 v12
+	WORD $0x4eac6e4c // smin.32 v12 v18 v12
+	WORD $0x4eae6552 // smax.32 v18 v10 v14
+	WORD $0x4eae6d4a // smin.32 v10 v10 v14
+	WORD $0x4ea464ae // smax.32 v14 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4eaa65c5 // smax.32 v5 v14 v10
+	WORD $0x4eaa6dca // smin.32 v10 v14 v10
+	WORD $0x4eaf664e // smax.32 v14 v18 v15
+	WORD $0x4eaf6e4f // smin.32 v15 v18 v15
+	WORD $0x4eac64b2 // smax.32 v18 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ea7654c // smax.32 v12 v10 v7
+	WORD $0x4ea76d47 // smin.32 v7 v10 v7
+	WORD $0x4eb1652a // smax.32 v10 v9 v17
+	WORD $0x4eb16d29 // smin.32 v9 v9 v17
+	WORD $0x4eb06511 // smax.32 v17 v8 v16
+	WORD $0x4eb06d08 // smin.32 v8 v8 v16
+	WORD $0x4ea96630 // smax.32 v16 v17 v9
+	WORD $0x4ea96e29 // smin.32 v9 v17 v9
+	WORD $0x4eb36571 // smax.32 v17 v11 v19
+	WORD $0x4eb36d6b // smin.32 v11 v11 v19
+	WORD $0x4ea66473 // smax.32 v19 v3 v6
+	WORD $0x4ea66c63 // smin.32 v3 v3 v6
+	WORD $0x4eab6663 // smax.32 v3 v19 v11
+	WORD $0x4eab6e66 // smin.32 v6 v19 v11
+	WORD $0x4eb0662b // smax.32 v11 v17 v16
+	WORD $0x4eb06e30 // smin.32 v16 v17 v16
+	WORD $0x4ea96471 // smax.32 v17 v3 v9
+	WORD $0x4ea96c63 // smin.32 v3 v3 v9
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4eae6548 // smax.32 v8 v10 v14
+	WORD $0x4eae6d4a // smin.32 v10 v10 v14
+	WORD $0x4eaf656e // smax.32 v14 v11 v15
+	WORD $0x4eaf6d6b // smin.32 v11 v11 v15
+	WORD $0x4eb2660f // smax.32 v15 v16 v18
+	WORD $0x4eb26e10 // smin.32 v16 v16 v18
+	WORD $0x4ea56632 // smax.32 v18 v17 v5
+	WORD $0x4ea56e25 // smin.32 v5 v17 v5
+	WORD $0x4eac6471 // smax.32 v17 v3 v12
+	WORD $0x4eac6c63 // smin.32 v3 v3 v12
+	WORD $0x4ea7652c // smax.32 v12 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea464c7 // smax.32 v7 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
+	ADD R1<<4, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ea18446 // sub.32 v6 v2 v1
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4ea61ce7 // orr v7 v7 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	WORD $0x4ea76489 // smax.32 v9 v4 v7
+	WORD $0x4ea76c84 // smin.32 v4 v4 v7
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4ea61ce7 // orr v7 v7 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e201e73 // and v19 v19 v0
+	WORD $0x4ea61e73 // orr v19 v19 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	WORD $0x4eb364f4 // smax.32 v20 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4eb46533 // smax.32 v19 v9 v20
+	WORD $0x4eb46d29 // smin.32 v9 v9 v20
+	WORD $0x4ea76494 // smax.32 v20 v4 v7
+	WORD $0x4ea76c84 // smin.32 v4 v4 v7
+	WORD $0x4ea96687 // smax.32 v7 v20 v9
+	WORD $0x4ea96e89 // smin.32 v9 v20 v9
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F20
+	ADD R5, R7, R7
+	WORD $0x4e201e94 // and v20 v20 v0
+	WORD $0x4ea61e94 // orr v20 v20 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e201eb5 // and v21 v21 v0
+	WORD $0x4ea61eb5 // orr v21 v21 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	WORD $0x4eb56696 // smax.32 v22 v20 v21
+	WORD $0x4eb56e94 // smin.32 v20 v20 v21
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e201eb5 // and v21 v21 v0
+	WORD $0x4ea61eb5 // orr v21 v21 v6
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	FMOVQ 0(R7), F23
+	ADD R5, R7, R7
+	WORD $0x4e201ef7 // and v23 v23 v0
+	WORD $0x4ea61ef7 // orr v23 v23 v6
+	WORD $0x6ea184c2 // sub.32 v2 v6 v1
+	WORD $0x4eb766a6 // smax.32 v6 v21 v23
+	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
+	WORD $0x4ea666d7 // smax.32 v23 v22 v6
+	WORD $0x4ea66ec6 // smin.32 v6 v22 v6
+	WORD $0x4eb56696 // smax.32 v22 v20 v21
+	WORD $0x4eb56e94 // smin.32 v20 v20 v21
+	WORD $0x4ea666d5 // smax.32 v21 v22 v6
+	WORD $0x4ea66ec6 // smin.32 v6 v22 v6
+	WORD $0x4eb76676 // smax.32 v22 v19 v23
+	WORD $0x4eb76e73 // smin.32 v19 v19 v23
+	WORD $0x4ea66537 // smax.32 v23 v9 v6
+	WORD $0x4ea66d26 // smin.32 v6 v9 v6
+	WORD $0x4eb366e9 // smax.32 v9 v23 v19
+	WORD $0x4eb36ef3 // smin.32 v19 v23 v19
+	WORD $0x4eb564f7 // smax.32 v23 v7 v21
+	WORD $0x4eb56ce7 // smin.32 v7 v7 v21
+	WORD $0x4eb46495 // smax.32 v21 v4 v20
+	WORD $0x4eb46c84 // smin.32 v4 v4 v20
+	WORD $0x4ea766b4 // smax.32 v20 v21 v7
+	WORD $0x4ea76ea7 // smin.32 v7 v21 v7
+	WORD $0x4ea966f5 // smax.32 v21 v23 v9
+	WORD $0x4ea96ee9 // smin.32 v9 v23 v9
+	WORD $0x4eb36697 // smax.32 v23 v20 v19
+	WORD $0x4eb36e93 // smin.32 v19 v20 v19
+	WORD $0x4ea664f4 // smax.32 v20 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	ADD R1<<3, R0, R0
+	WORD $0x4eb66587 // smax.32 v7 v12 v22
+	WORD $0x4eb56475 // smax.32 v21 v3 v21
+	WORD $0x4ea96629 // smax.32 v9 v17 v9
+	WORD $0x4eb764b6 // smax.32 v22 v5 v23
+	WORD $0x4eb36653 // smax.32 v19 v18 v19
+	WORD $0x4eb46614 // smax.32 v20 v16 v20
+	WORD $0x4ea665e6 // smax.32 v6 v15 v6
+	WORD $0x4ea46564 // smax.32 v4 v11 v4
+	WORD $0x4eb465b7 // smax.32 v23 v13 v20
+	WORD $0x4eb46db4 // smin.32 v20 v13 v20
+	WORD $0x4eb36518 // smax.32 v24 v8 v19
+	WORD $0x4eb36d13 // smin.32 v19 v8 v19
+	WORD $0x4eb66559 // smax.32 v25 v10 v22
+	WORD $0x4eb66d56 // smin.32 v22 v10 v22
+	WORD $0x4ea965da // smax.32 v26 v14 v9
+	WORD $0x4ea96dc9 // smin.32 v9 v14 v9
+	WORD $0x4eb5649b // smax.32 v27 v4 v21
+	WORD $0x4eb56c84 // smin.32 v4 v4 v21
+	WORD $0x4ea764d5 // smax.32 v21 v6 v7
+	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
+	WORD $0x4eba66e7 // smax.32 v7 v23 v26
+	WORD $0x4eba6ef7 // smin.32 v23 v23 v26
+	WORD $0x4ebb671a // smax.32 v26 v24 v27
+	WORD $0x4ebb6f18 // smin.32 v24 v24 v27
+	WORD $0x4eb5673b // smax.32 v27 v25 v21
+	WORD $0x4eb56f35 // smin.32 v21 v25 v21
+	WORD $0x4eba64f9 // smax.32 v25 v7 v26
+	WORD $0x4eba6ce7 // smin.32 v7 v7 v26
+	WORD $0x4ebb672d // smax.32 v13 v25 v27
+	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
+	WORD $0x4eb964e8 // smax.32 v8 v7 v25
+	WORD $0x4eb96cea // smin.32 v10 v7 v25
+	WORD $0x4eb866e7 // smax.32 v7 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	WORD $0x4eb564ee // smax.32 v14 v7 v21
+	WORD $0x4eb56ce7 // smin.32 v7 v7 v21
+	WORD $0x4ea766eb // smax.32 v11 v23 v7
+	WORD $0x4ea76eef // smin.32 v15 v23 v7
+	WORD $0x4ea96687 // smax.32 v7 v20 v9
+	WORD $0x4ea96e89 // smin.32 v9 v20 v9
+	WORD $0x4ea46674 // smax.32 v20 v19 v4
+	WORD $0x4ea46e64 // smin.32 v4 v19 v4
+	WORD $0x4ea666d3 // smax.32 v19 v22 v6
+	WORD $0x4ea66ec6 // smin.32 v6 v22 v6
+	WORD $0x4eb464f5 // smax.32 v21 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eb366b0 // smax.32 v16 v21 v19
+	WORD $0x4eb36eb3 // smin.32 v19 v21 v19
+	WORD $0x4eb364f2 // smax.32 v18 v7 v19
+	WORD $0x4eb36ce5 // smin.32 v5 v7 v19
+	WORD $0x4ea46527 // smax.32 v7 v9 v4
+	WORD $0x4ea46d24 // smin.32 v4 v9 v4
+	WORD $0x4ea664f1 // smax.32 v17 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	WORD $0x4ea66483 // smax.32 v3 v4 v6
+	WORD $0x4ea66c8c // smin.32 v12 v4 v6
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F10, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F18, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F5, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F3, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
 	ADD R3, R7, R7
 	ADD $16, R2
 	ADD $16, R4
@@ -49393,85 +49805,85 @@ l3:
 	WORD $0x4eaf6674 // smax.32 v20 v19 v15
 	WORD $0x4eaf6e6f // smin.32 v15 v19 v15
 	ADD R1<<4, R0, R0
-	FMOVQ 16(RSP), F19
-	WORD $0x4ea66666 // smax.32 v6 v19 v6
-	FMOVQ 48(RSP), F19
-	WORD $0x4eaf666f // smax.32 v15 v19 v15
-	FMOVQ 64(RSP), F19
-	WORD $0x4eb46673 // smax.32 v19 v19 v20
-	FMOVQ 80(RSP), F20
-	WORD $0x4eb26692 // smax.32 v18 v20 v18
-	WORD $0x4eb76514 // smax.32 v20 v8 v23
-	WORD $0x4eb16551 // smax.32 v17 v10 v17
-	WORD $0x4ebc6577 // smax.32 v23 v11 v28
-	WORD $0x4eb065b0 // smax.32 v16 v13 v16
-	WORD $0x4ebd64bc // smax.32 v28 v5 v29
-	WORD $0x4ebb65db // smax.32 v27 v14 v27
-	WORD $0x4ebe647d // smax.32 v29 v3 v30
-	WORD $0x4eba659a // smax.32 v26 v12 v26
-	WORD $0x4eb964f9 // smax.32 v25 v7 v25
-	WORD $0x4eb56535 // smax.32 v21 v9 v21
+	FMOVQ 32(RSP), F19
+	WORD $0x4eb86673 // smax.32 v19 v19 v24
 	WORD $0x4eb66496 // smax.32 v22 v4 v22
-	FMOVQ 32(RSP), F30
-	WORD $0x4eb867d8 // smax.32 v24 v30 v24
-	WORD $0x4ebc64de // smax.32 v30 v6 v28
-	WORD $0x4ebc6cc6 // smin.32 v6 v6 v28
-	WORD $0x4ebb65fc // smax.32 v28 v15 v27
+	WORD $0x4eb56535 // smax.32 v21 v9 v21
+	WORD $0x4eb964f8 // smax.32 v24 v7 v25
+	WORD $0x4eba6599 // smax.32 v25 v12 v26
+	WORD $0x4ebe647a // smax.32 v26 v3 v30
+	WORD $0x4ebb65db // smax.32 v27 v14 v27
+	WORD $0x4ebd64bd // smax.32 v29 v5 v29
+	WORD $0x4eb065b0 // smax.32 v16 v13 v16
+	WORD $0x4ebc657c // smax.32 v28 v11 v28
+	WORD $0x4eb16551 // smax.32 v17 v10 v17
+	WORD $0x4eb76517 // smax.32 v23 v8 v23
+	FMOVQ 80(RSP), F30
+	WORD $0x4eb267d2 // smax.32 v18 v30 v18
+	FMOVQ 64(RSP), F30
+	WORD $0x4eb467d4 // smax.32 v20 v30 v20
+	FMOVQ 48(RSP), F30
+	WORD $0x4eaf67cf // smax.32 v15 v30 v15
+	FMOVQ 16(RSP), F30
+	WORD $0x4ea667c6 // smax.32 v6 v30 v6
+	WORD $0x4ebd64de // smax.32 v30 v6 v29
+	WORD $0x4ebd6cc6 // smin.32 v6 v6 v29
+	WORD $0x4ebb65fd // smax.32 v29 v15 v27
 	WORD $0x4ebb6def // smin.32 v15 v15 v27
-	WORD $0x4ebd667b // smax.32 v27 v19 v29
-	WORD $0x4ebd6e73 // smin.32 v19 v19 v29
-	WORD $0x4eba665d // smax.32 v29 v18 v26
-	WORD $0x4eba6e52 // smin.32 v18 v18 v26
-	WORD $0x4eb9669a // smax.32 v26 v20 v25
-	WORD $0x4eb96e94 // smin.32 v20 v20 v25
-	WORD $0x4eb56639 // smax.32 v25 v17 v21
+	WORD $0x4eba669b // smax.32 v27 v20 v26
+	WORD $0x4eba6e94 // smin.32 v20 v20 v26
+	WORD $0x4eb9665a // smax.32 v26 v18 v25
+	WORD $0x4eb96e52 // smin.32 v18 v18 v25
+	WORD $0x4eb866f9 // smax.32 v25 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	WORD $0x4eb56638 // smax.32 v24 v17 v21
 	WORD $0x4eb56e31 // smin.32 v17 v17 v21
-	WORD $0x4eb666f5 // smax.32 v21 v23 v22
-	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
-	WORD $0x4eb86617 // smax.32 v23 v16 v24
-	WORD $0x4eb86e10 // smin.32 v16 v16 v24
-	WORD $0x4eba67d8 // smax.32 v24 v30 v26
-	WORD $0x4eba6fda // smin.32 v26 v30 v26
-	WORD $0x4eb9679e // smax.32 v30 v28 v25
-	WORD $0x4eb96f99 // smin.32 v25 v28 v25
-	WORD $0x4eb5677c // smax.32 v28 v27 v21
+	WORD $0x4eb66795 // smax.32 v21 v28 v22
+	WORD $0x4eb66f96 // smin.32 v22 v28 v22
+	WORD $0x4eb3661c // smax.32 v28 v16 v19
+	WORD $0x4eb36e10 // smin.32 v16 v16 v19
+	WORD $0x4eb967d3 // smax.32 v19 v30 v25
+	WORD $0x4eb96fd9 // smin.32 v25 v30 v25
+	WORD $0x4eb867be // smax.32 v30 v29 v24
+	WORD $0x4eb86fb8 // smin.32 v24 v29 v24
+	WORD $0x4eb5677d // smax.32 v29 v27 v21
 	WORD $0x4eb56f75 // smin.32 v21 v27 v21
-	WORD $0x4eb767bb // smax.32 v27 v29 v23
-	WORD $0x4eb76fb7 // smin.32 v23 v29 v23
-	WORD $0x4ebc671d // smax.32 v29 v24 v28
-	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
-	WORD $0x4ebb67dc // smax.32 v28 v30 v27
+	WORD $0x4ebc675b // smax.32 v27 v26 v28
+	WORD $0x4ebc6f5a // smin.32 v26 v26 v28
+	WORD $0x4ebd667c // smax.32 v28 v19 v29
+	WORD $0x4ebd6e73 // smin.32 v19 v19 v29
+	WORD $0x4ebb67dd // smax.32 v29 v30 v27
 	WORD $0x4ebb6fdb // smin.32 v27 v30 v27
-	WORD $0x4ebc67be // smax.32 v30 v29 v28
-	WORD $0x4ebc6fbc // smin.32 v28 v29 v28
-	WORD $0x4ebb671d // smax.32 v29 v24 v27
-	WORD $0x4ebb6f18 // smin.32 v24 v24 v27
-	WORD $0x4eb5675b // smax.32 v27 v26 v21
-	WORD $0x4eb56f55 // smin.32 v21 v26 v21
-	WORD $0x4eb7673a // smax.32 v26 v25 v23
-	WORD $0x4eb76f37 // smin.32 v23 v25 v23
-	WORD $0x4eba6768 // smax.32 v8 v27 v26
-	WORD $0x4eba6f6a // smin.32 v10 v27 v26
-	WORD $0x4eb766ab // smax.32 v11 v21 v23
-	WORD $0x4eb76ead // smin.32 v13 v21 v23
-	WORD $0x4eb464d5 // smax.32 v21 v6 v20
-	WORD $0x4eb46cc6 // smin.32 v6 v6 v20
-	WORD $0x4eb165f4 // smax.32 v20 v15 v17
+	WORD $0x4ebd679e // smax.32 v30 v28 v29
+	WORD $0x4ebd6f9c // smin.32 v28 v28 v29
+	WORD $0x4ebb667d // smax.32 v29 v19 v27
+	WORD $0x4ebb6e73 // smin.32 v19 v19 v27
+	WORD $0x4eb5673b // smax.32 v27 v25 v21
+	WORD $0x4eb56f35 // smin.32 v21 v25 v21
+	WORD $0x4eba6719 // smax.32 v25 v24 v26
+	WORD $0x4eba6f18 // smin.32 v24 v24 v26
+	WORD $0x4eb96768 // smax.32 v8 v27 v25
+	WORD $0x4eb96f6a // smin.32 v10 v27 v25
+	WORD $0x4eb866ab // smax.32 v11 v21 v24
+	WORD $0x4eb86ead // smin.32 v13 v21 v24
+	WORD $0x4eb764d5 // smax.32 v21 v6 v23
+	WORD $0x4eb76cc6 // smin.32 v6 v6 v23
+	WORD $0x4eb165f7 // smax.32 v23 v15 v17
 	WORD $0x4eb16def // smin.32 v15 v15 v17
-	WORD $0x4eb66671 // smax.32 v17 v19 v22
-	WORD $0x4eb66e73 // smin.32 v19 v19 v22
+	WORD $0x4eb66691 // smax.32 v17 v20 v22
+	WORD $0x4eb66e94 // smin.32 v20 v20 v22
 	WORD $0x4eb06656 // smax.32 v22 v18 v16
 	WORD $0x4eb06e50 // smin.32 v16 v18 v16
 	WORD $0x4eb166b2 // smax.32 v18 v21 v17
 	WORD $0x4eb16eb1 // smin.32 v17 v21 v17
-	WORD $0x4eb66695 // smax.32 v21 v20 v22
-	WORD $0x4eb66e94 // smin.32 v20 v20 v22
+	WORD $0x4eb666f5 // smax.32 v21 v23 v22
+	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
 	WORD $0x4eb56645 // smax.32 v5 v18 v21
 	WORD $0x4eb56e4e // smin.32 v14 v18 v21
-	WORD $0x4eb46623 // smax.32 v3 v17 v20
-	WORD $0x4eb46e2c // smin.32 v12 v17 v20
-	WORD $0x4eb364d1 // smax.32 v17 v6 v19
-	WORD $0x4eb36cc6 // smin.32 v6 v6 v19
+	WORD $0x4eb66623 // smax.32 v3 v17 v22
+	WORD $0x4eb66e2c // smin.32 v12 v17 v22
+	WORD $0x4eb464d1 // smax.32 v17 v6 v20
+	WORD $0x4eb46cc6 // smin.32 v6 v6 v20
 	WORD $0x4eb065f2 // smax.32 v18 v15 v16
 	WORD $0x4eb06def // smin.32 v15 v15 v16
 	WORD $0x4eb26627 // smax.32 v7 v17 v18
@@ -49481,7 +49893,7 @@ l3:
 	FMOVQ F30, 16(RSP)
 	FMOVQ F28, 48(RSP)
 	FMOVQ F29, 64(RSP)
-	FMOVQ F24, 80(RSP)
+	FMOVQ F19, 80(RSP)
 	FMOVQ F6, 32(RSP)
 	CMP R8, R7
 	BLT l3
@@ -49532,7 +49944,2287 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·topNEONx4x32(SB), $336-96
+TEXT ·topNEONx4x24(SB), $400-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.S4
+	FMOVQ F0, 16(RSP)
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V0.S4
+	FMOVQ F0, 32(RSP)
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V0.S4
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(RSP), F3
+	FMOVQ F0, 48(RSP)
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea46425 // smax.32 v5 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea764a6 // smax.32 v6 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea46427 // smax.32 v7 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea564e4 // smax.32 v4 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e221ce7 // and v7 v7 v2
+	WORD $0x4ea01ce7 // orr v7 v7 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea864e9 // smax.32 v9 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x4ea01d4a // orr v10 v10 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eaa650b // smax.32 v11 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4eab652a // smax.32 v10 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4ea864eb // smax.32 v11 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea96568 // smax.32 v8 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa64cb // smax.32 v11 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea964aa // smax.32 v10 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea66549 // smax.32 v9 v10 v6
+	WORD $0x4ea66d46 // smin.32 v6 v10 v6
+	WORD $0x4ea8648a // smax.32 v10 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76428 // smax.32 v8 v1 v7
+	WORD $0x4ea76c21 // smin.32 v1 v1 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea96548 // smax.32 v8 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea664ea // smax.32 v10 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	WORD $0x4ea56487 // smax.32 v7 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e221ca5 // and v5 v5 v2
+	WORD $0x4ea01ca5 // orr v5 v5 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x4ea01d8c // orr v12 v12 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eac64ad // smax.32 v13 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x4ea01d8c // orr v12 v12 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eae658f // smax.32 v15 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eaf65ae // smax.32 v14 v13 v15
+	WORD $0x4eaf6dad // smin.32 v13 v13 v15
+	WORD $0x4eac64af // smax.32 v15 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ead65ec // smax.32 v12 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x4ea01def // orr v15 v15 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x4ea01e10 // orr v16 v16 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb065f1 // smax.32 v17 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x4ea01e10 // orr v16 v16 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F18
+	ADD R5, R7, R7
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x4ea01e52 // orr v18 v18 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb26613 // smax.32 v19 v16 v18
+	WORD $0x4eb26e10 // smin.32 v16 v16 v18
+	WORD $0x4eb36632 // smax.32 v18 v17 v19
+	WORD $0x4eb36e31 // smin.32 v17 v17 v19
+	WORD $0x4eb065f3 // smax.32 v19 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	WORD $0x4eb16670 // smax.32 v16 v19 v17
+	WORD $0x4eb16e71 // smin.32 v17 v19 v17
+	WORD $0x4eb265d3 // smax.32 v19 v14 v18
+	WORD $0x4eb26dce // smin.32 v14 v14 v18
+	WORD $0x4eb165b2 // smax.32 v18 v13 v17
+	WORD $0x4eb16dad // smin.32 v13 v13 v17
+	WORD $0x4eae6651 // smax.32 v17 v18 v14
+	WORD $0x4eae6e4e // smin.32 v14 v18 v14
+	WORD $0x4eb06592 // smax.32 v18 v12 v16
+	WORD $0x4eb06d8c // smin.32 v12 v12 v16
+	WORD $0x4eaf64b0 // smax.32 v16 v5 v15
+	WORD $0x4eaf6ca5 // smin.32 v5 v5 v15
+	WORD $0x4eac660f // smax.32 v15 v16 v12
+	WORD $0x4eac6e0c // smin.32 v12 v16 v12
+	WORD $0x4eb16650 // smax.32 v16 v18 v17
+	WORD $0x4eb16e51 // smin.32 v17 v18 v17
+	WORD $0x4eae65f2 // smax.32 v18 v15 v14
+	WORD $0x4eae6dee // smin.32 v14 v15 v14
+	WORD $0x4ead658f // smax.32 v15 v12 v13
+	WORD $0x4ead6d8c // smin.32 v12 v12 v13
+	WORD $0x4eb3656d // smax.32 v13 v11 v19
+	WORD $0x4eb36d6b // smin.32 v11 v11 v19
+	WORD $0x4eae64d3 // smax.32 v19 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eab666e // smax.32 v14 v19 v11
+	WORD $0x4eab6e6b // smin.32 v11 v19 v11
+	WORD $0x4eb16533 // smax.32 v19 v9 v17
+	WORD $0x4eb16d29 // smin.32 v9 v9 v17
+	WORD $0x4eac6491 // smax.32 v17 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4ea9662c // smax.32 v12 v17 v9
+	WORD $0x4ea96e29 // smin.32 v9 v17 v9
+	WORD $0x4eae6671 // smax.32 v17 v19 v14
+	WORD $0x4eae6e6e // smin.32 v14 v19 v14
+	WORD $0x4eab6593 // smax.32 v19 v12 v11
+	WORD $0x4eab6d8b // smin.32 v11 v12 v11
+	WORD $0x4ea6652c // smax.32 v12 v9 v6
+	WORD $0x4ea66d26 // smin.32 v6 v9 v6
+	WORD $0x4eb06509 // smax.32 v9 v8 v16
+	WORD $0x4eb06d08 // smin.32 v8 v8 v16
+	WORD $0x4eaf64f0 // smax.32 v16 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4ea8660f // smax.32 v15 v16 v8
+	WORD $0x4ea86e08 // smin.32 v8 v16 v8
+	WORD $0x4eb26550 // smax.32 v16 v10 v18
+	WORD $0x4eb26d4a // smin.32 v10 v10 v18
+	WORD $0x4ea56432 // smax.32 v18 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4eaa6645 // smax.32 v5 v18 v10
+	WORD $0x4eaa6e4a // smin.32 v10 v18 v10
+	WORD $0x4eaf6612 // smax.32 v18 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4ea864b0 // smax.32 v16 v5 v8
+	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
+	WORD $0x4ea76548 // smax.32 v8 v10 v7
+	WORD $0x4ea76d47 // smin.32 v7 v10 v7
+	WORD $0x4eb1652a // smax.32 v10 v9 v17
+	WORD $0x4eb16d29 // smin.32 v9 v9 v17
+	WORD $0x4eae6651 // smax.32 v17 v18 v14
+	WORD $0x4eae6e4e // smin.32 v14 v18 v14
+	WORD $0x4eb365f2 // smax.32 v18 v15 v19
+	WORD $0x4eb36def // smin.32 v15 v15 v19
+	WORD $0x4eab6613 // smax.32 v19 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	WORD $0x4eac64b0 // smax.32 v16 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ea6650c // smax.32 v12 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	WORD $0x4ea464e8 // smax.32 v8 v7 v4
+	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
+	ADD $256, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e221ce7 // and v7 v7 v2
+	WORD $0x4ea01ce7 // orr v7 v7 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F20
+	ADD R5, R7, R7
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x4ea01e94 // orr v20 v20 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb464f5 // smax.32 v21 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	FMOVQ 0(R7), F20
+	ADD R5, R7, R7
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x4ea01e94 // orr v20 v20 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb66697 // smax.32 v23 v20 v22
+	WORD $0x4eb66e94 // smin.32 v20 v20 v22
+	WORD $0x4eb766b6 // smax.32 v22 v21 v23
+	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
+	WORD $0x4eb464f7 // smax.32 v23 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eb566f4 // smax.32 v20 v23 v21
+	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
+	ADD $320, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F23
+	ADD R5, R7, R7
+	WORD $0x4e221ef7 // and v23 v23 v2
+	WORD $0x4ea01ef7 // orr v23 v23 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb866f9 // smax.32 v25 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F26
+	ADD R5, R7, R7
+	WORD $0x4e221f5a // and v26 v26 v2
+	WORD $0x4ea01f5a // orr v26 v26 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eba671b // smax.32 v27 v24 v26
+	WORD $0x4eba6f18 // smin.32 v24 v24 v26
+	WORD $0x4ebb673a // smax.32 v26 v25 v27
+	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
+	WORD $0x4eb866fb // smax.32 v27 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	WORD $0x4eb96778 // smax.32 v24 v27 v25
+	WORD $0x4eb96f79 // smin.32 v25 v27 v25
+	WORD $0x4eba66db // smax.32 v27 v22 v26
+	WORD $0x4eba6ed6 // smin.32 v22 v22 v26
+	WORD $0x4eb966ba // smax.32 v26 v21 v25
+	WORD $0x4eb96eb5 // smin.32 v21 v21 v25
+	WORD $0x4eb66759 // smax.32 v25 v26 v22
+	WORD $0x4eb66f56 // smin.32 v22 v26 v22
+	WORD $0x4eb8669a // smax.32 v26 v20 v24
+	WORD $0x4eb86e94 // smin.32 v20 v20 v24
+	WORD $0x4eb764f8 // smax.32 v24 v7 v23
+	WORD $0x4eb76ce7 // smin.32 v7 v7 v23
+	WORD $0x4eb46717 // smax.32 v23 v24 v20
+	WORD $0x4eb46f14 // smin.32 v20 v24 v20
+	WORD $0x4eb96758 // smax.32 v24 v26 v25
+	WORD $0x4eb96f59 // smin.32 v25 v26 v25
+	WORD $0x4eb666fa // smax.32 v26 v23 v22
+	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
+	WORD $0x4eb56697 // smax.32 v23 v20 v21
+	WORD $0x4eb56e94 // smin.32 v20 v20 v21
+	ADD $384, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x4ea01eb5 // orr v21 v21 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F28
+	ADD R5, R7, R7
+	WORD $0x4e221f9c // and v28 v28 v2
+	WORD $0x4ea01f9c // orr v28 v28 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ebc66bd // smax.32 v29 v21 v28
+	WORD $0x4ebc6eb5 // smin.32 v21 v21 v28
+	FMOVQ 0(R7), F28
+	ADD R5, R7, R7
+	WORD $0x4e221f9c // and v28 v28 v2
+	WORD $0x4ea01f9c // orr v28 v28 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fde // and v30 v30 v2
+	WORD $0x4ea01fde // orr v30 v30 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ebe679f // smax.32 v31 v28 v30
+	WORD $0x4ebe6f9c // smin.32 v28 v28 v30
+	WORD $0x4ebf67be // smax.32 v30 v29 v31
+	WORD $0x4ebf6fbd // smin.32 v29 v29 v31
+	WORD $0x4ebc66bf // smax.32 v31 v21 v28
+	WORD $0x4ebc6eb5 // smin.32 v21 v21 v28
+	WORD $0x4ebd67fc // smax.32 v28 v31 v29
+	WORD $0x4ebd6ffd // smin.32 v29 v31 v29
+	ADD $448, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F31
+	ADD R5, R7, R7
+	WORD $0x4e221fff // and v31 v31 v2
+	WORD $0x4ea01fff // orr v31 v31 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F1, 64(RSP)
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F19, 80(RSP)
+	WORD $0x4ea167f3 // smax.32 v19 v31 v1
+	WORD $0x4ea16fe1 // smin.32 v1 v31 v1
+	FMOVQ 0(R7), F31
+	ADD R5, R7, R7
+	WORD $0x4e221fff // and v31 v31 v2
+	WORD $0x4ea01fff // orr v31 v31 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F12, 96(RSP)
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d82 // and v2 v12 v2
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea267e3 // smax.32 v3 v31 v2
+	WORD $0x4ea26fe2 // smin.32 v2 v31 v2
+	WORD $0x4ea3666c // smax.32 v12 v19 v3
+	WORD $0x4ea36e63 // smin.32 v3 v19 v3
+	WORD $0x4ea26433 // smax.32 v19 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea36662 // smax.32 v2 v19 v3
+	WORD $0x4ea36e63 // smin.32 v3 v19 v3
+	WORD $0x4eac67d3 // smax.32 v19 v30 v12
+	WORD $0x4eac6fcc // smin.32 v12 v30 v12
+	WORD $0x4ea367be // smax.32 v30 v29 v3
+	WORD $0x4ea36fa3 // smin.32 v3 v29 v3
+	WORD $0x4eac67dd // smax.32 v29 v30 v12
+	WORD $0x4eac6fcc // smin.32 v12 v30 v12
+	WORD $0x4ea2679e // smax.32 v30 v28 v2
+	WORD $0x4ea26f82 // smin.32 v2 v28 v2
+	WORD $0x4ea166bc // smax.32 v28 v21 v1
+	WORD $0x4ea16ea1 // smin.32 v1 v21 v1
+	WORD $0x4ea26795 // smax.32 v21 v28 v2
+	WORD $0x4ea26f82 // smin.32 v2 v28 v2
+	WORD $0x4ebd67dc // smax.32 v28 v30 v29
+	WORD $0x4ebd6fdd // smin.32 v29 v30 v29
+	WORD $0x4eac66be // smax.32 v30 v21 v12
+	WORD $0x4eac6eac // smin.32 v12 v21 v12
+	WORD $0x4ea36455 // smax.32 v21 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	WORD $0x4eb36763 // smax.32 v3 v27 v19
+	WORD $0x4eb36f73 // smin.32 v19 v27 v19
+	WORD $0x4eac66db // smax.32 v27 v22 v12
+	WORD $0x4eac6ecc // smin.32 v12 v22 v12
+	WORD $0x4eb36776 // smax.32 v22 v27 v19
+	WORD $0x4eb36f73 // smin.32 v19 v27 v19
+	WORD $0x4ebd673b // smax.32 v27 v25 v29
+	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
+	WORD $0x4ea2669d // smax.32 v29 v20 v2
+	WORD $0x4ea26e82 // smin.32 v2 v20 v2
+	WORD $0x4eb967b4 // smax.32 v20 v29 v25
+	WORD $0x4eb96fb9 // smin.32 v25 v29 v25
+	WORD $0x4eb6677d // smax.32 v29 v27 v22
+	WORD $0x4eb66f76 // smin.32 v22 v27 v22
+	WORD $0x4eb3669b // smax.32 v27 v20 v19
+	WORD $0x4eb36e93 // smin.32 v19 v20 v19
+	WORD $0x4eac6734 // smax.32 v20 v25 v12
+	WORD $0x4eac6f2c // smin.32 v12 v25 v12
+	WORD $0x4ebc6719 // smax.32 v25 v24 v28
+	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
+	WORD $0x4eb566fc // smax.32 v28 v23 v21
+	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
+	WORD $0x4eb86797 // smax.32 v23 v28 v24
+	WORD $0x4eb86f98 // smin.32 v24 v28 v24
+	WORD $0x4ebe675c // smax.32 v28 v26 v30
+	WORD $0x4ebe6f5a // smin.32 v26 v26 v30
+	WORD $0x4ea164fe // smax.32 v30 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4eba67c7 // smax.32 v7 v30 v26
+	WORD $0x4eba6fda // smin.32 v26 v30 v26
+	WORD $0x4eb7679e // smax.32 v30 v28 v23
+	WORD $0x4eb76f97 // smin.32 v23 v28 v23
+	WORD $0x4eb864fc // smax.32 v28 v7 v24
+	WORD $0x4eb86ce7 // smin.32 v7 v7 v24
+	WORD $0x4eb56758 // smax.32 v24 v26 v21
+	WORD $0x4eb56f55 // smin.32 v21 v26 v21
+	WORD $0x4ebd673a // smax.32 v26 v25 v29
+	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
+	WORD $0x4eb667dd // smax.32 v29 v30 v22
+	WORD $0x4eb66fd6 // smin.32 v22 v30 v22
+	WORD $0x4ebb66fe // smax.32 v30 v23 v27
+	WORD $0x4ebb6ef7 // smin.32 v23 v23 v27
+	WORD $0x4eb3679b // smax.32 v27 v28 v19
+	WORD $0x4eb36f93 // smin.32 v19 v28 v19
+	WORD $0x4eb464fc // smax.32 v28 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eac6714 // smax.32 v20 v24 v12
+	WORD $0x4eac6f0c // smin.32 v12 v24 v12
+	WORD $0x4ea266b8 // smax.32 v24 v21 v2
+	WORD $0x4ea26ea2 // smin.32 v2 v21 v2
+	WORD $0x4ea365b5 // smax.32 v21 v13 v3
+	FMOVQ F21, 112(RSP)
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4eb3656d // smax.32 v13 v11 v19
+	WORD $0x4eb36d6b // smin.32 v11 v11 v19
+	WORD $0x4ea365b3 // smax.32 v19 v13 v3
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4eb665cd // smax.32 v13 v14 v22
+	WORD $0x4eb66dce // smin.32 v14 v14 v22
+	WORD $0x4eac64d5 // smax.32 v21 v6 v12
+	WORD $0x4eac6cc6 // smin.32 v6 v6 v12
+	WORD $0x4eae66ac // smax.32 v12 v21 v14
+	WORD $0x4eae6eae // smin.32 v14 v21 v14
+	WORD $0x4eb365b5 // smax.32 v21 v13 v19
+	WORD $0x4eb36dad // smin.32 v13 v13 v19
+	WORD $0x4ea36593 // smax.32 v19 v12 v3
+	WORD $0x4ea36d83 // smin.32 v3 v12 v3
+	WORD $0x4eab65cc // smax.32 v12 v14 v11
+	WORD $0x4eab6dcb // smin.32 v11 v14 v11
+	WORD $0x4eb9652e // smax.32 v14 v9 v25
+	WORD $0x4eb96d29 // smin.32 v9 v9 v25
+	WORD $0x4ea764b6 // smax.32 v22 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea966c7 // smax.32 v7 v22 v9
+	WORD $0x4ea96ec9 // smin.32 v9 v22 v9
+	WORD $0x4eb765f6 // smax.32 v22 v15 v23
+	WORD $0x4eb76def // smin.32 v15 v15 v23
+	WORD $0x4ea26497 // smax.32 v23 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4eaf66e4 // smax.32 v4 v23 v15
+	WORD $0x4eaf6eef // smin.32 v15 v23 v15
+	WORD $0x4ea766d7 // smax.32 v23 v22 v7
+	WORD $0x4ea76ec7 // smin.32 v7 v22 v7
+	WORD $0x4ea96496 // smax.32 v22 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4ea565e9 // smax.32 v9 v15 v5
+	WORD $0x4ea56de5 // smin.32 v5 v15 v5
+	WORD $0x4eb565cf // smax.32 v15 v14 v21
+	WORD $0x4eb56dce // smin.32 v14 v14 v21
+	WORD $0x4ead66f5 // smax.32 v21 v23 v13
+	WORD $0x4ead6eed // smin.32 v13 v23 v13
+	WORD $0x4eb364f7 // smax.32 v23 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4ea366d3 // smax.32 v19 v22 v3
+	WORD $0x4ea36ec3 // smin.32 v3 v22 v3
+	WORD $0x4eac6496 // smax.32 v22 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4eab652c // smax.32 v12 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4ea664ab // smax.32 v11 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4eba6546 // smax.32 v6 v10 v26
+	WORD $0x4eba6d4a // smin.32 v10 v10 v26
+	WORD $0x4ebc6619 // smax.32 v25 v16 v28
+	WORD $0x4ebc6e10 // smin.32 v16 v16 v28
+	WORD $0x4eaa673a // smax.32 v26 v25 v10
+	WORD $0x4eaa6f2a // smin.32 v10 v25 v10
+	WORD $0x4ebe6659 // smax.32 v25 v18 v30
+	WORD $0x4ebe6e52 // smin.32 v18 v18 v30
+	WORD $0x4eb8651c // smax.32 v28 v8 v24
+	WORD $0x4eb86d08 // smin.32 v8 v8 v24
+	WORD $0x4eb26798 // smax.32 v24 v28 v18
+	WORD $0x4eb26f92 // smin.32 v18 v28 v18
+	WORD $0x4eba673c // smax.32 v28 v25 v26
+	WORD $0x4eba6f39 // smin.32 v25 v25 v26
+	WORD $0x4eaa671a // smax.32 v26 v24 v10
+	WORD $0x4eaa6f0a // smin.32 v10 v24 v10
+	WORD $0x4eb06658 // smax.32 v24 v18 v16
+	WORD $0x4eb06e50 // smin.32 v16 v18 v16
+	WORD $0x4ebd6632 // smax.32 v18 v17 v29
+	WORD $0x4ebd6e31 // smin.32 v17 v17 v29
+	FMOVQ 96(RSP), F29
+	WORD $0x4eb467be // smax.32 v30 v29 v20
+	WORD $0x4eb46fb4 // smin.32 v20 v29 v20
+	WORD $0x4eb167dd // smax.32 v29 v30 v17
+	WORD $0x4eb16fd1 // smin.32 v17 v30 v17
+	FMOVQ 80(RSP), F30
+	WORD $0x4ebb67df // smax.32 v31 v30 v27
+	WORD $0x4ebb6fdb // smin.32 v27 v30 v27
+	FMOVQ 64(RSP), F30
+	FMOVQ F0, 48(RSP)
+	WORD $0x4ea167c0 // smax.32 v0 v30 v1
+	WORD $0x4ea16fc1 // smin.32 v1 v30 v1
+	WORD $0x4ebb6401 // smax.32 v1 v0 v27
+	WORD $0x4ebb6c00 // smin.32 v0 v0 v27
+	WORD $0x4ebd67fb // smax.32 v27 v31 v29
+	WORD $0x4ebd6ffd // smin.32 v29 v31 v29
+	WORD $0x4eb1643e // smax.32 v30 v1 v17
+	WORD $0x4eb16c21 // smin.32 v1 v1 v17
+	WORD $0x4eb46411 // smax.32 v17 v0 v20
+	WORD $0x4eb46c00 // smin.32 v0 v0 v20
+	WORD $0x4ebc6654 // smax.32 v20 v18 v28
+	WORD $0x4ebc6e52 // smin.32 v18 v18 v28
+	WORD $0x4eb9677c // smax.32 v28 v27 v25
+	WORD $0x4eb96f79 // smin.32 v25 v27 v25
+	WORD $0x4eba67bb // smax.32 v27 v29 v26
+	WORD $0x4eba6fba // smin.32 v26 v29 v26
+	WORD $0x4eaa67dd // smax.32 v29 v30 v10
+	WORD $0x4eaa6fca // smin.32 v10 v30 v10
+	WORD $0x4eb8643e // smax.32 v30 v1 v24
+	WORD $0x4eb86c21 // smin.32 v1 v1 v24
+	WORD $0x4eb06638 // smax.32 v24 v17 v16
+	WORD $0x4eb06e30 // smin.32 v16 v17 v16
+	WORD $0x4ea86411 // smax.32 v17 v0 v8
+	WORD $0x4ea86c00 // smin.32 v0 v0 v8
+	WORD $0x4eaf64c8 // smax.32 v8 v6 v15
+	FMOVQ F8, 128(RSP)
+	WORD $0x4eaf6cc6 // smin.32 v6 v6 v15
+	WORD $0x4eae6688 // smax.32 v8 v20 v14
+	WORD $0x4eae6e8e // smin.32 v14 v20 v14
+	WORD $0x4eb5664f // smax.32 v15 v18 v21
+	WORD $0x4eb56e52 // smin.32 v18 v18 v21
+	WORD $0x4ead6794 // smax.32 v20 v28 v13
+	WORD $0x4ead6f8d // smin.32 v13 v28 v13
+	FMOVQ F13, 144(RSP)
+	WORD $0x4eb7672d // smax.32 v13 v25 v23
+	FMOVQ F13, 160(RSP)
+	WORD $0x4eb76f2d // smin.32 v13 v25 v23
+	FMOVQ F13, 176(RSP)
+	WORD $0x4ea7676d // smax.32 v13 v27 v7
+	FMOVQ F13, 192(RSP)
+	WORD $0x4ea76f67 // smin.32 v7 v27 v7
+	FMOVQ F7, 208(RSP)
+	WORD $0x4eb36747 // smax.32 v7 v26 v19
+	FMOVQ F7, 224(RSP)
+	WORD $0x4eb36f47 // smin.32 v7 v26 v19
+	FMOVQ F7, 240(RSP)
+	WORD $0x4ea367a7 // smax.32 v7 v29 v3
+	FMOVQ F7, 256(RSP)
+	WORD $0x4ea36fa3 // smin.32 v3 v29 v3
+	FMOVQ F3, 272(RSP)
+	WORD $0x4eb66543 // smax.32 v3 v10 v22
+	FMOVQ F3, 288(RSP)
+	WORD $0x4eb66d43 // smin.32 v3 v10 v22
+	FMOVQ F3, 304(RSP)
+	WORD $0x4ea467c3 // smax.32 v3 v30 v4
+	FMOVQ F3, 320(RSP)
+	WORD $0x4ea46fc3 // smin.32 v3 v30 v4
+	FMOVQ F3, 336(RSP)
+	WORD $0x4eac6423 // smax.32 v3 v1 v12
+	FMOVQ F3, 352(RSP)
+	WORD $0x4eac6c21 // smin.32 v1 v1 v12
+	FMOVQ F1, 368(RSP)
+	WORD $0x4ea96701 // smax.32 v1 v24 v9
+	FMOVQ F1, 384(RSP)
+	WORD $0x4ea96f01 // smin.32 v1 v24 v9
+	WORD $0x4eab6601 // smax.32 v1 v16 v11
+	WORD $0x4eab6e01 // smin.32 v1 v16 v11
+	WORD $0x4ea56621 // smax.32 v1 v17 v5
+	WORD $0x4ea56e21 // smin.32 v1 v17 v5
+	WORD $0x4ea26401 // smax.32 v1 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	FMOVQ 48(RSP), F0
+	FMOVQ F0, 48(RSP)
+	ADD R1<<5, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F0
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 48(RSP), F2
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	FMOVQ 32(RSP), F3
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea46405 // smax.32 v5 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea21ce7 // orr v7 v7 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea76489 // smax.32 v9 v4 v7
+	WORD $0x4ea76c84 // smin.32 v4 v4 v7
+	WORD $0x4ea964a7 // smax.32 v7 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea46409 // smax.32 v9 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea56524 // smax.32 v4 v9 v5
+	WORD $0x4ea56d25 // smin.32 v5 v9 v5
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4ea21d29 // orr v9 v9 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea21d4a // orr v10 v10 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eaa652b // smax.32 v11 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea21d4a // orr v10 v10 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4ea21d8c // orr v12 v12 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eac654d // smax.32 v13 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ead656c // smax.32 v12 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4eaa652d // smax.32 v13 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	WORD $0x4eac64ed // smax.32 v13 v7 v12
+	WORD $0x4eac6ce7 // smin.32 v7 v7 v12
+	WORD $0x4eab64ac // smax.32 v12 v5 v11
+	WORD $0x4eab6ca5 // smin.32 v5 v5 v11
+	WORD $0x4ea7658b // smax.32 v11 v12 v7
+	WORD $0x4ea76d87 // smin.32 v7 v12 v7
+	WORD $0x4eaa648c // smax.32 v12 v4 v10
+	WORD $0x4eaa6c84 // smin.32 v4 v4 v10
+	WORD $0x4ea9640a // smax.32 v10 v0 v9
+	WORD $0x4ea96c00 // smin.32 v0 v0 v9
+	WORD $0x4ea46549 // smax.32 v9 v10 v4
+	WORD $0x4ea46d44 // smin.32 v4 v10 v4
+	WORD $0x4eab658a // smax.32 v10 v12 v11
+	WORD $0x4eab6d8b // smin.32 v11 v12 v11
+	WORD $0x4ea7652c // smax.32 v12 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea56489 // smax.32 v9 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4ea21ca5 // orr v5 v5 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4ea21e10 // orr v16 v16 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eb064b1 // smax.32 v17 v5 v16
+	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4ea21e10 // orr v16 v16 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e211e73 // and v19 v19 v1
+	WORD $0x4ea21e73 // orr v19 v19 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eb36615 // smax.32 v21 v16 v19
+	WORD $0x4eb36e10 // smin.32 v16 v16 v19
+	WORD $0x4eb56633 // smax.32 v19 v17 v21
+	WORD $0x4eb56e31 // smin.32 v17 v17 v21
+	WORD $0x4eb064b5 // smax.32 v21 v5 v16
+	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
+	WORD $0x4eb166b0 // smax.32 v16 v21 v17
+	WORD $0x4eb16eb1 // smin.32 v17 v21 v17
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e211eb5 // and v21 v21 v1
+	WORD $0x4ea21eb5 // orr v21 v21 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e211ed6 // and v22 v22 v1
+	WORD $0x4ea21ed6 // orr v22 v22 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eb666b7 // smax.32 v23 v21 v22
+	WORD $0x4eb66eb5 // smin.32 v21 v21 v22
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e211ed6 // and v22 v22 v1
+	WORD $0x4ea21ed6 // orr v22 v22 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e211f01 // and v1 v24 v1
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea166c3 // smax.32 v3 v22 v1
+	WORD $0x4ea16ec1 // smin.32 v1 v22 v1
+	WORD $0x4ea366f6 // smax.32 v22 v23 v3
+	WORD $0x4ea36ee3 // smin.32 v3 v23 v3
+	WORD $0x4ea166b7 // smax.32 v23 v21 v1
+	WORD $0x4ea16ea1 // smin.32 v1 v21 v1
+	WORD $0x4ea366f5 // smax.32 v21 v23 v3
+	WORD $0x4ea36ee3 // smin.32 v3 v23 v3
+	WORD $0x4eb66677 // smax.32 v23 v19 v22
+	WORD $0x4eb66e73 // smin.32 v19 v19 v22
+	WORD $0x4ea36636 // smax.32 v22 v17 v3
+	WORD $0x4ea36e23 // smin.32 v3 v17 v3
+	WORD $0x4eb366d1 // smax.32 v17 v22 v19
+	WORD $0x4eb36ed3 // smin.32 v19 v22 v19
+	WORD $0x4eb56616 // smax.32 v22 v16 v21
+	WORD $0x4eb56e10 // smin.32 v16 v16 v21
+	WORD $0x4ea164b5 // smax.32 v21 v5 v1
+	WORD $0x4ea16ca1 // smin.32 v1 v5 v1
+	WORD $0x4eb066a5 // smax.32 v5 v21 v16
+	WORD $0x4eb06eb0 // smin.32 v16 v21 v16
+	WORD $0x4eb166d5 // smax.32 v21 v22 v17
+	WORD $0x4eb16ed1 // smin.32 v17 v22 v17
+	WORD $0x4eb364b6 // smax.32 v22 v5 v19
+	WORD $0x4eb36ca5 // smin.32 v5 v5 v19
+	WORD $0x4ea36613 // smax.32 v19 v16 v3
+	WORD $0x4ea36e03 // smin.32 v3 v16 v3
+	WORD $0x4eb765b0 // smax.32 v16 v13 v23
+	WORD $0x4eb76dad // smin.32 v13 v13 v23
+	WORD $0x4ea564f7 // smax.32 v23 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	WORD $0x4ead66e7 // smax.32 v7 v23 v13
+	WORD $0x4ead6eed // smin.32 v13 v23 v13
+	WORD $0x4eb16577 // smax.32 v23 v11 v17
+	WORD $0x4eb16d6b // smin.32 v11 v11 v17
+	WORD $0x4ea36491 // smax.32 v17 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	WORD $0x4eab6624 // smax.32 v4 v17 v11
+	WORD $0x4eab6e2b // smin.32 v11 v17 v11
+	WORD $0x4ea766f1 // smax.32 v17 v23 v7
+	WORD $0x4ea76ee7 // smin.32 v7 v23 v7
+	WORD $0x4ead6497 // smax.32 v23 v4 v13
+	WORD $0x4ead6c84 // smin.32 v4 v4 v13
+	WORD $0x4ea5656d // smax.32 v13 v11 v5
+	WORD $0x4ea56d65 // smin.32 v5 v11 v5
+	WORD $0x4eb5654b // smax.32 v11 v10 v21
+	WORD $0x4eb56d4a // smin.32 v10 v10 v21
+	WORD $0x4eb36535 // smax.32 v21 v9 v19
+	WORD $0x4eb36d29 // smin.32 v9 v9 v19
+	WORD $0x4eaa66b3 // smax.32 v19 v21 v10
+	WORD $0x4eaa6eaa // smin.32 v10 v21 v10
+	WORD $0x4eb66595 // smax.32 v21 v12 v22
+	WORD $0x4eb66d8c // smin.32 v12 v12 v22
+	WORD $0x4ea16416 // smax.32 v22 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4eac66c1 // smax.32 v1 v22 v12
+	WORD $0x4eac6ecc // smin.32 v12 v22 v12
+	WORD $0x4eb366b6 // smax.32 v22 v21 v19
+	WORD $0x4eb36eb3 // smin.32 v19 v21 v19
+	WORD $0x4eaa6435 // smax.32 v21 v1 v10
+	WORD $0x4eaa6c21 // smin.32 v1 v1 v10
+	WORD $0x4ea9658a // smax.32 v10 v12 v9
+	WORD $0x4ea96d89 // smin.32 v9 v12 v9
+	WORD $0x4eb1656c // smax.32 v12 v11 v17
+	WORD $0x4eb16d6b // smin.32 v11 v11 v17
+	WORD $0x4ea766d1 // smax.32 v17 v22 v7
+	WORD $0x4ea76ec7 // smin.32 v7 v22 v7
+	WORD $0x4eb76676 // smax.32 v22 v19 v23
+	WORD $0x4eb76e73 // smin.32 v19 v19 v23
+	WORD $0x4ea466b7 // smax.32 v23 v21 v4
+	WORD $0x4ea46ea4 // smin.32 v4 v21 v4
+	WORD $0x4ead6435 // smax.32 v21 v1 v13
+	WORD $0x4ead6c21 // smin.32 v1 v1 v13
+	WORD $0x4ea5654d // smax.32 v13 v10 v5
+	WORD $0x4ea56d45 // smin.32 v5 v10 v5
+	WORD $0x4ea3652a // smax.32 v10 v9 v3
+	WORD $0x4ea36d23 // smin.32 v3 v9 v3
+	FMOVQ F2, 48(RSP)
+	ADD R1<<4, R0, R0
+	FMOVQ 384(RSP), F2
+	WORD $0x4eb06442 // smax.32 v2 v2 v16
+	FMOVQ 368(RSP), F9
+	WORD $0x4eac6529 // smax.32 v9 v9 v12
+	FMOVQ 352(RSP), F12
+	WORD $0x4eab658b // smax.32 v11 v12 v11
+	FMOVQ 336(RSP), F12
+	WORD $0x4eb1658c // smax.32 v12 v12 v17
+	FMOVQ 320(RSP), F16
+	WORD $0x4ea76607 // smax.32 v7 v16 v7
+	FMOVQ 304(RSP), F16
+	WORD $0x4eb66610 // smax.32 v16 v16 v22
+	FMOVQ 288(RSP), F17
+	WORD $0x4eb36631 // smax.32 v17 v17 v19
+	FMOVQ 272(RSP), F19
+	WORD $0x4eb76673 // smax.32 v19 v19 v23
+	FMOVQ 256(RSP), F22
+	WORD $0x4ea466c4 // smax.32 v4 v22 v4
+	FMOVQ 240(RSP), F22
+	WORD $0x4eb566d5 // smax.32 v21 v22 v21
+	FMOVQ 224(RSP), F22
+	WORD $0x4ea166c1 // smax.32 v1 v22 v1
+	FMOVQ 208(RSP), F22
+	WORD $0x4ead66cd // smax.32 v13 v22 v13
+	FMOVQ 192(RSP), F22
+	WORD $0x4ea566c5 // smax.32 v5 v22 v5
+	FMOVQ 176(RSP), F22
+	WORD $0x4eaa66ca // smax.32 v10 v22 v10
+	FMOVQ 160(RSP), F22
+	WORD $0x4ea366c3 // smax.32 v3 v22 v3
+	FMOVQ 144(RSP), F22
+	WORD $0x4ea066c0 // smax.32 v0 v22 v0
+	FMOVQ 112(RSP), F22
+	WORD $0x4ead66d7 // smax.32 v23 v22 v13
+	WORD $0x4ead6ecd // smin.32 v13 v22 v13
+	FMOVQ 128(RSP), F22
+	WORD $0x4ea166d8 // smax.32 v24 v22 v1
+	WORD $0x4ea16ec1 // smin.32 v1 v22 v1
+	WORD $0x4eb564d6 // smax.32 v22 v6 v21
+	WORD $0x4eb56cd5 // smin.32 v21 v6 v21
+	WORD $0x4ea46519 // smax.32 v25 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4eb365da // smax.32 v26 v14 v19
+	WORD $0x4eb36dd3 // smin.32 v19 v14 v19
+	WORD $0x4eb165fb // smax.32 v27 v15 v17
+	WORD $0x4eb16df1 // smin.32 v17 v15 v17
+	WORD $0x4eb0665c // smax.32 v28 v18 v16
+	WORD $0x4eb06e50 // smin.32 v16 v18 v16
+	WORD $0x4ea7669d // smax.32 v29 v20 v7
+	WORD $0x4ea76e87 // smin.32 v7 v20 v7
+	WORD $0x4eac641e // smax.32 v30 v0 v12
+	WORD $0x4eac6c00 // smin.32 v0 v0 v12
+	WORD $0x4eab646c // smax.32 v12 v3 v11
+	WORD $0x4eab6c63 // smin.32 v3 v3 v11
+	WORD $0x4ea9654b // smax.32 v11 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea264aa // smax.32 v10 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ebc66e5 // smax.32 v5 v23 v28
+	WORD $0x4ebc6ef7 // smin.32 v23 v23 v28
+	WORD $0x4ebd671c // smax.32 v28 v24 v29
+	WORD $0x4ebd6f18 // smin.32 v24 v24 v29
+	WORD $0x4ebe66dd // smax.32 v29 v22 v30
+	WORD $0x4ebe6ed6 // smin.32 v22 v22 v30
+	WORD $0x4eac673e // smax.32 v30 v25 v12
+	WORD $0x4eac6f2c // smin.32 v12 v25 v12
+	WORD $0x4eab6759 // smax.32 v25 v26 v11
+	WORD $0x4eab6f4b // smin.32 v11 v26 v11
+	WORD $0x4eaa677a // smax.32 v26 v27 v10
+	WORD $0x4eaa6f6a // smin.32 v10 v27 v10
+	WORD $0x4ebe64bb // smax.32 v27 v5 v30
+	WORD $0x4ebe6ca5 // smin.32 v5 v5 v30
+	WORD $0x4eb9679e // smax.32 v30 v28 v25
+	WORD $0x4eb96f99 // smin.32 v25 v28 v25
+	WORD $0x4eba67bc // smax.32 v28 v29 v26
+	WORD $0x4eba6fba // smin.32 v26 v29 v26
+	WORD $0x4ebe677d // smax.32 v29 v27 v30
+	WORD $0x4ebe6f7b // smin.32 v27 v27 v30
+	WORD $0x4ebc67be // smax.32 v30 v29 v28
+	WORD $0x4ebc6fbc // smin.32 v28 v29 v28
+	WORD $0x4ebc677d // smax.32 v29 v27 v28
+	WORD $0x4ebc6f66 // smin.32 v6 v27 v28
+	WORD $0x4eb964bb // smax.32 v27 v5 v25
+	WORD $0x4eb96ca5 // smin.32 v5 v5 v25
+	WORD $0x4eba6768 // smax.32 v8 v27 v26
+	WORD $0x4eba6f79 // smin.32 v25 v27 v26
+	WORD $0x4eb964ae // smax.32 v14 v5 v25
+	WORD $0x4eb96caf // smin.32 v15 v5 v25
+	WORD $0x4eac66e5 // smax.32 v5 v23 v12
+	WORD $0x4eac6eec // smin.32 v12 v23 v12
+	WORD $0x4eab6717 // smax.32 v23 v24 v11
+	WORD $0x4eab6f0b // smin.32 v11 v24 v11
+	WORD $0x4eaa66d8 // smax.32 v24 v22 v10
+	WORD $0x4eaa6eca // smin.32 v10 v22 v10
+	WORD $0x4eb764b6 // smax.32 v22 v5 v23
+	WORD $0x4eb76ca5 // smin.32 v5 v5 v23
+	WORD $0x4eb866d2 // smax.32 v18 v22 v24
+	WORD $0x4eb86ed6 // smin.32 v22 v22 v24
+	WORD $0x4eb664b4 // smax.32 v20 v5 v22
+	WORD $0x4eb66ca5 // smin.32 v5 v5 v22
+	WORD $0x4eab6596 // smax.32 v22 v12 v11
+	WORD $0x4eab6d8b // smin.32 v11 v12 v11
+	WORD $0x4eaa66cc // smax.32 v12 v22 v10
+	WORD $0x4eaa6eca // smin.32 v10 v22 v10
+	WORD $0x4eaa6576 // smax.32 v22 v11 v10
+	WORD $0x4eaa6d6a // smin.32 v10 v11 v10
+	WORD $0x4eb065ab // smax.32 v11 v13 v16
+	WORD $0x4eb06dad // smin.32 v13 v13 v16
+	WORD $0x4ea76430 // smax.32 v16 v1 v7
+	WORD $0x4ea76c21 // smin.32 v1 v1 v7
+	WORD $0x4ea066a7 // smax.32 v7 v21 v0
+	WORD $0x4ea06ea0 // smin.32 v0 v21 v0
+	WORD $0x4ea36495 // smax.32 v21 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	WORD $0x4ea96664 // smax.32 v4 v19 v9
+	WORD $0x4ea96e69 // smin.32 v9 v19 v9
+	WORD $0x4ea26633 // smax.32 v19 v17 v2
+	WORD $0x4ea26e22 // smin.32 v2 v17 v2
+	WORD $0x4eb56571 // smax.32 v17 v11 v21
+	WORD $0x4eb56d6b // smin.32 v11 v11 v21
+	WORD $0x4ea46615 // smax.32 v21 v16 v4
+	WORD $0x4ea46e04 // smin.32 v4 v16 v4
+	WORD $0x4eb364f0 // smax.32 v16 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4eb56633 // smax.32 v19 v17 v21
+	WORD $0x4eb56e31 // smin.32 v17 v17 v21
+	WORD $0x4eb06675 // smax.32 v21 v19 v16
+	WORD $0x4eb06e70 // smin.32 v16 v19 v16
+	WORD $0x4eb06633 // smax.32 v19 v17 v16
+	WORD $0x4eb06e30 // smin.32 v16 v17 v16
+	WORD $0x4ea46571 // smax.32 v17 v11 v4
+	WORD $0x4ea46d64 // smin.32 v4 v11 v4
+	WORD $0x4ea7662b // smax.32 v11 v17 v7
+	WORD $0x4ea76e27 // smin.32 v7 v17 v7
+	WORD $0x4ea76491 // smax.32 v17 v4 v7
+	WORD $0x4ea76c84 // smin.32 v4 v4 v7
+	WORD $0x4ea365a7 // smax.32 v7 v13 v3
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4ea9642d // smax.32 v13 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4ea26409 // smax.32 v9 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ead64e2 // smax.32 v2 v7 v13
+	WORD $0x4ead6ce7 // smin.32 v7 v7 v13
+	WORD $0x4ea9644d // smax.32 v13 v2 v9
+	WORD $0x4ea96c42 // smin.32 v2 v2 v9
+	WORD $0x4ea264e9 // smax.32 v9 v7 v2
+	WORD $0x4ea26ce2 // smin.32 v2 v7 v2
+	WORD $0x4ea16467 // smax.32 v7 v3 v1
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4ea064e3 // smax.32 v3 v7 v0
+	WORD $0x4ea06ce0 // smin.32 v0 v7 v0
+	WORD $0x4ea06427 // smax.32 v7 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	FMOVQ F30, 112(RSP)
+	FMOVQ F29, 128(RSP)
+	FMOVQ F5, 144(RSP)
+	FMOVQ F12, 160(RSP)
+	FMOVQ F22, 176(RSP)
+	FMOVQ F10, 192(RSP)
+	FMOVQ F21, 208(RSP)
+	FMOVQ F19, 224(RSP)
+	FMOVQ F16, 240(RSP)
+	FMOVQ F11, 256(RSP)
+	FMOVQ F17, 272(RSP)
+	FMOVQ F4, 288(RSP)
+	FMOVQ F13, 304(RSP)
+	FMOVQ F9, 320(RSP)
+	FMOVQ F2, 336(RSP)
+	FMOVQ F3, 352(RSP)
+	FMOVQ F7, 368(RSP)
+	FMOVQ F0, 384(RSP)
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ 112(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 128(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F6, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F18, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F20, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 144(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 160(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 176(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 192(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 208(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 224(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 240(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 256(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 272(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 288(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 304(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 320(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 336(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 352(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 368(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 384(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-4, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx4x32(SB), $624-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.S4
+	FMOVQ F0, 16(RSP)
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V0.S4
+	FMOVQ F0, 32(RSP)
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V0.S4
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(RSP), F3
+	FMOVQ F0, 48(RSP)
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea46425 // smax.32 v5 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea764a6 // smax.32 v6 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea46427 // smax.32 v7 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea564e4 // smax.32 v4 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e221ce7 // and v7 v7 v2
+	WORD $0x4ea01ce7 // orr v7 v7 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea864e9 // smax.32 v9 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x4ea01d4a // orr v10 v10 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eaa650b // smax.32 v11 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4eab652a // smax.32 v10 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4ea864eb // smax.32 v11 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea96568 // smax.32 v8 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa64cb // smax.32 v11 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea964aa // smax.32 v10 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea66549 // smax.32 v9 v10 v6
+	WORD $0x4ea66d46 // smin.32 v6 v10 v6
+	WORD $0x4ea8648a // smax.32 v10 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76428 // smax.32 v8 v1 v7
+	WORD $0x4ea76c21 // smin.32 v1 v1 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea96548 // smax.32 v8 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea664ea // smax.32 v10 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	WORD $0x4ea56487 // smax.32 v7 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e221ca5 // and v5 v5 v2
+	WORD $0x4ea01ca5 // orr v5 v5 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x4ea01d8c // orr v12 v12 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eac64ad // smax.32 v13 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x4ea01d8c // orr v12 v12 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eae658f // smax.32 v15 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eaf65ae // smax.32 v14 v13 v15
+	WORD $0x4eaf6dad // smin.32 v13 v13 v15
+	WORD $0x4eac64af // smax.32 v15 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ead65ec // smax.32 v12 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x4ea01def // orr v15 v15 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x4ea01e10 // orr v16 v16 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb065f1 // smax.32 v17 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x4ea01e10 // orr v16 v16 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F18
+	ADD R5, R7, R7
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x4ea01e52 // orr v18 v18 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb26613 // smax.32 v19 v16 v18
+	WORD $0x4eb26e10 // smin.32 v16 v16 v18
+	WORD $0x4eb36632 // smax.32 v18 v17 v19
+	WORD $0x4eb36e31 // smin.32 v17 v17 v19
+	WORD $0x4eb065f3 // smax.32 v19 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	WORD $0x4eb16670 // smax.32 v16 v19 v17
+	WORD $0x4eb16e71 // smin.32 v17 v19 v17
+	WORD $0x4eb265d3 // smax.32 v19 v14 v18
+	WORD $0x4eb26dce // smin.32 v14 v14 v18
+	WORD $0x4eb165b2 // smax.32 v18 v13 v17
+	WORD $0x4eb16dad // smin.32 v13 v13 v17
+	WORD $0x4eae6651 // smax.32 v17 v18 v14
+	WORD $0x4eae6e4e // smin.32 v14 v18 v14
+	WORD $0x4eb06592 // smax.32 v18 v12 v16
+	WORD $0x4eb06d8c // smin.32 v12 v12 v16
+	WORD $0x4eaf64b0 // smax.32 v16 v5 v15
+	WORD $0x4eaf6ca5 // smin.32 v5 v5 v15
+	WORD $0x4eac660f // smax.32 v15 v16 v12
+	WORD $0x4eac6e0c // smin.32 v12 v16 v12
+	WORD $0x4eb16650 // smax.32 v16 v18 v17
+	WORD $0x4eb16e51 // smin.32 v17 v18 v17
+	WORD $0x4eae65f2 // smax.32 v18 v15 v14
+	WORD $0x4eae6dee // smin.32 v14 v15 v14
+	WORD $0x4ead658f // smax.32 v15 v12 v13
+	WORD $0x4ead6d8c // smin.32 v12 v12 v13
+	WORD $0x4eb3656d // smax.32 v13 v11 v19
+	WORD $0x4eb36d6b // smin.32 v11 v11 v19
+	WORD $0x4eae64d3 // smax.32 v19 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eab666e // smax.32 v14 v19 v11
+	WORD $0x4eab6e6b // smin.32 v11 v19 v11
+	WORD $0x4eb16533 // smax.32 v19 v9 v17
+	WORD $0x4eb16d29 // smin.32 v9 v9 v17
+	WORD $0x4eac6491 // smax.32 v17 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4ea9662c // smax.32 v12 v17 v9
+	WORD $0x4ea96e29 // smin.32 v9 v17 v9
+	WORD $0x4eae6671 // smax.32 v17 v19 v14
+	WORD $0x4eae6e6e // smin.32 v14 v19 v14
+	WORD $0x4eab6593 // smax.32 v19 v12 v11
+	WORD $0x4eab6d8b // smin.32 v11 v12 v11
+	WORD $0x4ea6652c // smax.32 v12 v9 v6
+	WORD $0x4ea66d26 // smin.32 v6 v9 v6
+	WORD $0x4eb06509 // smax.32 v9 v8 v16
+	WORD $0x4eb06d08 // smin.32 v8 v8 v16
+	WORD $0x4eaf64f0 // smax.32 v16 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4ea8660f // smax.32 v15 v16 v8
+	WORD $0x4ea86e08 // smin.32 v8 v16 v8
+	WORD $0x4eb26550 // smax.32 v16 v10 v18
+	WORD $0x4eb26d4a // smin.32 v10 v10 v18
+	WORD $0x4ea56432 // smax.32 v18 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4eaa6645 // smax.32 v5 v18 v10
+	WORD $0x4eaa6e4a // smin.32 v10 v18 v10
+	WORD $0x4eaf6612 // smax.32 v18 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4ea864b0 // smax.32 v16 v5 v8
+	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
+	WORD $0x4ea76548 // smax.32 v8 v10 v7
+	WORD $0x4ea76d47 // smin.32 v7 v10 v7
+	WORD $0x4eb1652a // smax.32 v10 v9 v17
+	WORD $0x4eb16d29 // smin.32 v9 v9 v17
+	WORD $0x4eae6651 // smax.32 v17 v18 v14
+	WORD $0x4eae6e4e // smin.32 v14 v18 v14
+	WORD $0x4eb365f2 // smax.32 v18 v15 v19
+	WORD $0x4eb36def // smin.32 v15 v15 v19
+	WORD $0x4eab6613 // smax.32 v19 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	WORD $0x4eac64b0 // smax.32 v16 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ea6650c // smax.32 v12 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	WORD $0x4ea464e8 // smax.32 v8 v7 v4
+	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
+	ADD $256, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e221ce7 // and v7 v7 v2
+	WORD $0x4ea01ce7 // orr v7 v7 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F20
+	ADD R5, R7, R7
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x4ea01e94 // orr v20 v20 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb464f5 // smax.32 v21 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	FMOVQ 0(R7), F20
+	ADD R5, R7, R7
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x4ea01e94 // orr v20 v20 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb66697 // smax.32 v23 v20 v22
+	WORD $0x4eb66e94 // smin.32 v20 v20 v22
+	WORD $0x4eb766b6 // smax.32 v22 v21 v23
+	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
+	WORD $0x4eb464f7 // smax.32 v23 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eb566f4 // smax.32 v20 v23 v21
+	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
+	ADD $320, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F23
+	ADD R5, R7, R7
+	WORD $0x4e221ef7 // and v23 v23 v2
+	WORD $0x4ea01ef7 // orr v23 v23 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eb866f9 // smax.32 v25 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F26
+	ADD R5, R7, R7
+	WORD $0x4e221f5a // and v26 v26 v2
+	WORD $0x4ea01f5a // orr v26 v26 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4eba671b // smax.32 v27 v24 v26
+	WORD $0x4eba6f18 // smin.32 v24 v24 v26
+	WORD $0x4ebb673a // smax.32 v26 v25 v27
+	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
+	WORD $0x4eb866fb // smax.32 v27 v23 v24
+	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
+	WORD $0x4eb96778 // smax.32 v24 v27 v25
+	WORD $0x4eb96f79 // smin.32 v25 v27 v25
+	WORD $0x4eba66db // smax.32 v27 v22 v26
+	WORD $0x4eba6ed6 // smin.32 v22 v22 v26
+	WORD $0x4eb966ba // smax.32 v26 v21 v25
+	WORD $0x4eb96eb5 // smin.32 v21 v21 v25
+	WORD $0x4eb66759 // smax.32 v25 v26 v22
+	WORD $0x4eb66f56 // smin.32 v22 v26 v22
+	WORD $0x4eb8669a // smax.32 v26 v20 v24
+	WORD $0x4eb86e94 // smin.32 v20 v20 v24
+	WORD $0x4eb764f8 // smax.32 v24 v7 v23
+	WORD $0x4eb76ce7 // smin.32 v7 v7 v23
+	WORD $0x4eb46717 // smax.32 v23 v24 v20
+	WORD $0x4eb46f14 // smin.32 v20 v24 v20
+	WORD $0x4eb96758 // smax.32 v24 v26 v25
+	WORD $0x4eb96f59 // smin.32 v25 v26 v25
+	WORD $0x4eb666fa // smax.32 v26 v23 v22
+	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
+	WORD $0x4eb56697 // smax.32 v23 v20 v21
+	WORD $0x4eb56e94 // smin.32 v20 v20 v21
+	ADD $384, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x4ea01eb5 // orr v21 v21 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F28
+	ADD R5, R7, R7
+	WORD $0x4e221f9c // and v28 v28 v2
+	WORD $0x4ea01f9c // orr v28 v28 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ebc66bd // smax.32 v29 v21 v28
+	WORD $0x4ebc6eb5 // smin.32 v21 v21 v28
+	FMOVQ 0(R7), F28
+	ADD R5, R7, R7
+	WORD $0x4e221f9c // and v28 v28 v2
+	WORD $0x4ea01f9c // orr v28 v28 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fde // and v30 v30 v2
+	WORD $0x4ea01fde // orr v30 v30 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ebe679f // smax.32 v31 v28 v30
+	WORD $0x4ebe6f9c // smin.32 v28 v28 v30
+	WORD $0x4ebf67be // smax.32 v30 v29 v31
+	WORD $0x4ebf6fbd // smin.32 v29 v29 v31
+	WORD $0x4ebc66bf // smax.32 v31 v21 v28
+	WORD $0x4ebc6eb5 // smin.32 v21 v21 v28
+	WORD $0x4ebd67fc // smax.32 v28 v31 v29
+	WORD $0x4ebd6ffd // smin.32 v29 v31 v29
+	ADD $448, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F31
+	ADD R5, R7, R7
+	WORD $0x4e221fff // and v31 v31 v2
+	WORD $0x4ea01fff // orr v31 v31 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F1, 64(RSP)
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F19, 80(RSP)
+	WORD $0x4ea167f3 // smax.32 v19 v31 v1
+	WORD $0x4ea16fe1 // smin.32 v1 v31 v1
+	FMOVQ 0(R7), F31
+	ADD R5, R7, R7
+	WORD $0x4e221fff // and v31 v31 v2
+	WORD $0x4ea01fff // orr v31 v31 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	FMOVQ F12, 96(RSP)
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e221d82 // and v2 v12 v2
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x6ea38400 // sub.32 v0 v0 v3
+	WORD $0x4ea267e3 // smax.32 v3 v31 v2
+	WORD $0x4ea26fe2 // smin.32 v2 v31 v2
+	WORD $0x4ea3666c // smax.32 v12 v19 v3
+	WORD $0x4ea36e63 // smin.32 v3 v19 v3
+	WORD $0x4ea26433 // smax.32 v19 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea36662 // smax.32 v2 v19 v3
+	WORD $0x4ea36e63 // smin.32 v3 v19 v3
+	WORD $0x4eac67d3 // smax.32 v19 v30 v12
+	WORD $0x4eac6fcc // smin.32 v12 v30 v12
+	WORD $0x4ea367be // smax.32 v30 v29 v3
+	WORD $0x4ea36fa3 // smin.32 v3 v29 v3
+	WORD $0x4eac67dd // smax.32 v29 v30 v12
+	WORD $0x4eac6fcc // smin.32 v12 v30 v12
+	WORD $0x4ea2679e // smax.32 v30 v28 v2
+	WORD $0x4ea26f82 // smin.32 v2 v28 v2
+	WORD $0x4ea166bc // smax.32 v28 v21 v1
+	WORD $0x4ea16ea1 // smin.32 v1 v21 v1
+	WORD $0x4ea26795 // smax.32 v21 v28 v2
+	WORD $0x4ea26f82 // smin.32 v2 v28 v2
+	WORD $0x4ebd67dc // smax.32 v28 v30 v29
+	WORD $0x4ebd6fdd // smin.32 v29 v30 v29
+	WORD $0x4eac66be // smax.32 v30 v21 v12
+	WORD $0x4eac6eac // smin.32 v12 v21 v12
+	WORD $0x4ea36455 // smax.32 v21 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	WORD $0x4eb36763 // smax.32 v3 v27 v19
+	WORD $0x4eb36f73 // smin.32 v19 v27 v19
+	WORD $0x4eac66db // smax.32 v27 v22 v12
+	WORD $0x4eac6ecc // smin.32 v12 v22 v12
+	WORD $0x4eb36776 // smax.32 v22 v27 v19
+	WORD $0x4eb36f73 // smin.32 v19 v27 v19
+	WORD $0x4ebd673b // smax.32 v27 v25 v29
+	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
+	WORD $0x4ea2669d // smax.32 v29 v20 v2
+	WORD $0x4ea26e82 // smin.32 v2 v20 v2
+	WORD $0x4eb967b4 // smax.32 v20 v29 v25
+	WORD $0x4eb96fb9 // smin.32 v25 v29 v25
+	WORD $0x4eb6677d // smax.32 v29 v27 v22
+	WORD $0x4eb66f76 // smin.32 v22 v27 v22
+	WORD $0x4eb3669b // smax.32 v27 v20 v19
+	WORD $0x4eb36e93 // smin.32 v19 v20 v19
+	WORD $0x4eac6734 // smax.32 v20 v25 v12
+	WORD $0x4eac6f2c // smin.32 v12 v25 v12
+	WORD $0x4ebc6719 // smax.32 v25 v24 v28
+	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
+	WORD $0x4eb566fc // smax.32 v28 v23 v21
+	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
+	WORD $0x4eb86797 // smax.32 v23 v28 v24
+	WORD $0x4eb86f98 // smin.32 v24 v28 v24
+	WORD $0x4ebe675c // smax.32 v28 v26 v30
+	WORD $0x4ebe6f5a // smin.32 v26 v26 v30
+	WORD $0x4ea164fe // smax.32 v30 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4eba67c7 // smax.32 v7 v30 v26
+	WORD $0x4eba6fda // smin.32 v26 v30 v26
+	WORD $0x4eb7679e // smax.32 v30 v28 v23
+	WORD $0x4eb76f97 // smin.32 v23 v28 v23
+	WORD $0x4eb864fc // smax.32 v28 v7 v24
+	WORD $0x4eb86ce7 // smin.32 v7 v7 v24
+	WORD $0x4eb56758 // smax.32 v24 v26 v21
+	WORD $0x4eb56f55 // smin.32 v21 v26 v21
+	WORD $0x4ebd673a // smax.32 v26 v25 v29
+	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
+	WORD $0x4eb667dd // smax.32 v29 v30 v22
+	WORD $0x4eb66fd6 // smin.32 v22 v30 v22
+	WORD $0x4ebb66fe // smax.32 v30 v23 v27
+	WORD $0x4ebb6ef7 // smin.32 v23 v23 v27
+	WORD $0x4eb3679b // smax.32 v27 v28 v19
+	WORD $0x4eb36f93 // smin.32 v19 v28 v19
+	WORD $0x4eb464fc // smax.32 v28 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eac6714 // smax.32 v20 v24 v12
+	WORD $0x4eac6f0c // smin.32 v12 v24 v12
+	WORD $0x4ea266b8 // smax.32 v24 v21 v2
+	WORD $0x4ea26ea2 // smin.32 v2 v21 v2
+	WORD $0x4ea365b5 // smax.32 v21 v13 v3
+	FMOVQ F21, 112(RSP)
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4eb3656d // smax.32 v13 v11 v19
+	WORD $0x4eb36d6b // smin.32 v11 v11 v19
+	WORD $0x4ea365b3 // smax.32 v19 v13 v3
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4eb665cd // smax.32 v13 v14 v22
+	WORD $0x4eb66dce // smin.32 v14 v14 v22
+	WORD $0x4eac64d5 // smax.32 v21 v6 v12
+	WORD $0x4eac6cc6 // smin.32 v6 v6 v12
+	WORD $0x4eae66ac // smax.32 v12 v21 v14
+	WORD $0x4eae6eae // smin.32 v14 v21 v14
+	WORD $0x4eb365b5 // smax.32 v21 v13 v19
+	WORD $0x4eb36dad // smin.32 v13 v13 v19
+	WORD $0x4ea36593 // smax.32 v19 v12 v3
+	WORD $0x4ea36d83 // smin.32 v3 v12 v3
+	WORD $0x4eab65cc // smax.32 v12 v14 v11
+	WORD $0x4eab6dcb // smin.32 v11 v14 v11
+	WORD $0x4eb9652e // smax.32 v14 v9 v25
+	WORD $0x4eb96d29 // smin.32 v9 v9 v25
+	WORD $0x4ea764b6 // smax.32 v22 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea966c7 // smax.32 v7 v22 v9
+	WORD $0x4ea96ec9 // smin.32 v9 v22 v9
+	WORD $0x4eb765f6 // smax.32 v22 v15 v23
+	WORD $0x4eb76def // smin.32 v15 v15 v23
+	WORD $0x4ea26497 // smax.32 v23 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4eaf66e4 // smax.32 v4 v23 v15
+	WORD $0x4eaf6eef // smin.32 v15 v23 v15
+	WORD $0x4ea766d7 // smax.32 v23 v22 v7
+	WORD $0x4ea76ec7 // smin.32 v7 v22 v7
+	WORD $0x4ea96496 // smax.32 v22 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4ea565e9 // smax.32 v9 v15 v5
+	WORD $0x4ea56de5 // smin.32 v5 v15 v5
+	WORD $0x4eb565cf // smax.32 v15 v14 v21
+	WORD $0x4eb56dce // smin.32 v14 v14 v21
+	WORD $0x4ead66f5 // smax.32 v21 v23 v13
+	WORD $0x4ead6eed // smin.32 v13 v23 v13
+	WORD $0x4eb364f7 // smax.32 v23 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4ea366d3 // smax.32 v19 v22 v3
+	WORD $0x4ea36ec3 // smin.32 v3 v22 v3
+	WORD $0x4eac6496 // smax.32 v22 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4eab652c // smax.32 v12 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4ea664ab // smax.32 v11 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4eba6546 // smax.32 v6 v10 v26
+	WORD $0x4eba6d4a // smin.32 v10 v10 v26
+	WORD $0x4ebc6619 // smax.32 v25 v16 v28
+	WORD $0x4ebc6e10 // smin.32 v16 v16 v28
+	WORD $0x4eaa673a // smax.32 v26 v25 v10
+	WORD $0x4eaa6f2a // smin.32 v10 v25 v10
+	WORD $0x4ebe6659 // smax.32 v25 v18 v30
+	WORD $0x4ebe6e52 // smin.32 v18 v18 v30
+	WORD $0x4eb8651c // smax.32 v28 v8 v24
+	WORD $0x4eb86d08 // smin.32 v8 v8 v24
+	WORD $0x4eb26798 // smax.32 v24 v28 v18
+	WORD $0x4eb26f92 // smin.32 v18 v28 v18
+	WORD $0x4eba673c // smax.32 v28 v25 v26
+	WORD $0x4eba6f39 // smin.32 v25 v25 v26
+	WORD $0x4eaa671a // smax.32 v26 v24 v10
+	WORD $0x4eaa6f0a // smin.32 v10 v24 v10
+	WORD $0x4eb06658 // smax.32 v24 v18 v16
+	WORD $0x4eb06e50 // smin.32 v16 v18 v16
+	WORD $0x4ebd6632 // smax.32 v18 v17 v29
+	WORD $0x4ebd6e31 // smin.32 v17 v17 v29
+	FMOVQ 96(RSP), F29
+	WORD $0x4eb467be // smax.32 v30 v29 v20
+	WORD $0x4eb46fb4 // smin.32 v20 v29 v20
+	WORD $0x4eb167dd // smax.32 v29 v30 v17
+	WORD $0x4eb16fd1 // smin.32 v17 v30 v17
+	FMOVQ 80(RSP), F30
+	WORD $0x4ebb67df // smax.32 v31 v30 v27
+	WORD $0x4ebb6fdb // smin.32 v27 v30 v27
+	FMOVQ 64(RSP), F30
+	FMOVQ F0, 48(RSP)
+	WORD $0x4ea167c0 // smax.32 v0 v30 v1
+	WORD $0x4ea16fc1 // smin.32 v1 v30 v1
+	FMOVQ F1, 128(RSP)
+	WORD $0x4ebb6401 // smax.32 v1 v0 v27
+	WORD $0x4ebb6c00 // smin.32 v0 v0 v27
+	WORD $0x4ebd67fb // smax.32 v27 v31 v29
+	WORD $0x4ebd6ffd // smin.32 v29 v31 v29
+	WORD $0x4eb1643e // smax.32 v30 v1 v17
+	WORD $0x4eb16c21 // smin.32 v1 v1 v17
+	WORD $0x4eb46411 // smax.32 v17 v0 v20
+	WORD $0x4eb46c00 // smin.32 v0 v0 v20
+	WORD $0x4ebc6654 // smax.32 v20 v18 v28
+	WORD $0x4ebc6e52 // smin.32 v18 v18 v28
+	WORD $0x4eb9677c // smax.32 v28 v27 v25
+	WORD $0x4eb96f79 // smin.32 v25 v27 v25
+	WORD $0x4eba67bb // smax.32 v27 v29 v26
+	WORD $0x4eba6fba // smin.32 v26 v29 v26
+	WORD $0x4eaa67dd // smax.32 v29 v30 v10
+	WORD $0x4eaa6fca // smin.32 v10 v30 v10
+	WORD $0x4eb8643e // smax.32 v30 v1 v24
+	WORD $0x4eb86c21 // smin.32 v1 v1 v24
+	WORD $0x4eb06638 // smax.32 v24 v17 v16
+	WORD $0x4eb06e30 // smin.32 v16 v17 v16
+	WORD $0x4ea86411 // smax.32 v17 v0 v8
+	WORD $0x4ea86c00 // smin.32 v0 v0 v8
+	WORD $0x4eaf64c8 // smax.32 v8 v6 v15
+	FMOVQ F8, 144(RSP)
+	WORD $0x4eaf6cc6 // smin.32 v6 v6 v15
+	FMOVQ F6, 160(RSP)
+	WORD $0x4eae6686 // smax.32 v6 v20 v14
+	FMOVQ F6, 176(RSP)
+	WORD $0x4eae6e86 // smin.32 v6 v20 v14
+	FMOVQ F6, 192(RSP)
+	WORD $0x4eb56646 // smax.32 v6 v18 v21
+	FMOVQ F6, 208(RSP)
+	WORD $0x4eb56e46 // smin.32 v6 v18 v21
+	FMOVQ F6, 224(RSP)
+	WORD $0x4ead6786 // smax.32 v6 v28 v13
+	FMOVQ F6, 240(RSP)
+	WORD $0x4ead6f86 // smin.32 v6 v28 v13
+	FMOVQ F6, 256(RSP)
+	WORD $0x4eb76726 // smax.32 v6 v25 v23
+	FMOVQ F6, 272(RSP)
+	WORD $0x4eb76f26 // smin.32 v6 v25 v23
+	FMOVQ F6, 288(RSP)
+	WORD $0x4ea76766 // smax.32 v6 v27 v7
+	FMOVQ F6, 304(RSP)
+	WORD $0x4ea76f66 // smin.32 v6 v27 v7
+	FMOVQ F6, 320(RSP)
+	WORD $0x4eb36746 // smax.32 v6 v26 v19
+	FMOVQ F6, 336(RSP)
+	WORD $0x4eb36f46 // smin.32 v6 v26 v19
+	FMOVQ F6, 352(RSP)
+	WORD $0x4ea367a6 // smax.32 v6 v29 v3
+	FMOVQ F6, 368(RSP)
+	WORD $0x4ea36fa3 // smin.32 v3 v29 v3
+	FMOVQ F3, 384(RSP)
+	WORD $0x4eb66543 // smax.32 v3 v10 v22
+	FMOVQ F3, 400(RSP)
+	WORD $0x4eb66d43 // smin.32 v3 v10 v22
+	FMOVQ F3, 416(RSP)
+	WORD $0x4ea467c3 // smax.32 v3 v30 v4
+	FMOVQ F3, 432(RSP)
+	WORD $0x4ea46fc3 // smin.32 v3 v30 v4
+	FMOVQ F3, 448(RSP)
+	WORD $0x4eac6423 // smax.32 v3 v1 v12
+	FMOVQ F3, 464(RSP)
+	WORD $0x4eac6c21 // smin.32 v1 v1 v12
+	FMOVQ F1, 480(RSP)
+	WORD $0x4ea96701 // smax.32 v1 v24 v9
+	FMOVQ F1, 496(RSP)
+	WORD $0x4ea96f01 // smin.32 v1 v24 v9
+	FMOVQ F1, 512(RSP)
+	WORD $0x4eab6601 // smax.32 v1 v16 v11
+	FMOVQ F1, 528(RSP)
+	WORD $0x4eab6e01 // smin.32 v1 v16 v11
+	FMOVQ F1, 544(RSP)
+	WORD $0x4ea56621 // smax.32 v1 v17 v5
+	FMOVQ F1, 560(RSP)
+	WORD $0x4ea56e21 // smin.32 v1 v17 v5
+	FMOVQ F1, 576(RSP)
+	WORD $0x4ea26401 // smax.32 v1 v0 v2
+	FMOVQ F1, 592(RSP)
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	FMOVQ F0, 608(RSP)
+	FMOVQ 48(RSP), F0
+	FMOVQ F0, 48(RSP)
+	ADD R1<<5, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F0
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 48(RSP), F2
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	FMOVQ 32(RSP), F3
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea46405 // smax.32 v5 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea21cc6 // orr v6 v6 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea764a6 // smax.32 v6 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea46407 // smax.32 v7 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea564e4 // smax.32 v4 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea21ce7 // orr v7 v7 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea21d08 // orr v8 v8 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea864e9 // smax.32 v9 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea21d08 // orr v8 v8 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea21d4a // orr v10 v10 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eaa650b // smax.32 v11 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4eab652a // smax.32 v10 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4ea864eb // smax.32 v11 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea96568 // smax.32 v8 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa64cb // smax.32 v11 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea964aa // smax.32 v10 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea66549 // smax.32 v9 v10 v6
+	WORD $0x4ea66d46 // smin.32 v6 v10 v6
+	WORD $0x4ea8648a // smax.32 v10 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76408 // smax.32 v8 v0 v7
+	WORD $0x4ea76c00 // smin.32 v0 v0 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea96548 // smax.32 v8 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea664ea // smax.32 v10 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	WORD $0x4ea56487 // smax.32 v7 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4ea21ca5 // orr v5 v5 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4ea21d8c // orr v12 v12 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eac64ad // smax.32 v13 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	FMOVQ 0(R7), F12
+	ADD R5, R7, R7
+	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4ea21d8c // orr v12 v12 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4ea21dce // orr v14 v14 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eae658f // smax.32 v15 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eaf65ae // smax.32 v14 v13 v15
+	WORD $0x4eaf6dad // smin.32 v13 v13 v15
+	WORD $0x4eac64af // smax.32 v15 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ead65ec // smax.32 v12 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e211def // and v15 v15 v1
+	WORD $0x4ea21def // orr v15 v15 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4ea21e10 // orr v16 v16 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4eb065f1 // smax.32 v17 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4ea21e10 // orr v16 v16 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	FMOVQ 0(R7), F18
+	ADD R5, R7, R7
+	WORD $0x4e211e41 // and v1 v18 v1
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	WORD $0x4ea16603 // smax.32 v3 v16 v1
+	WORD $0x4ea16e01 // smin.32 v1 v16 v1
+	WORD $0x4ea36630 // smax.32 v16 v17 v3
+	WORD $0x4ea36e23 // smin.32 v3 v17 v3
+	WORD $0x4ea165f1 // smax.32 v17 v15 v1
+	WORD $0x4ea16de1 // smin.32 v1 v15 v1
+	WORD $0x4ea3662f // smax.32 v15 v17 v3
+	WORD $0x4ea36e23 // smin.32 v3 v17 v3
+	WORD $0x4eb065d1 // smax.32 v17 v14 v16
+	WORD $0x4eb06dce // smin.32 v14 v14 v16
+	WORD $0x4ea365b0 // smax.32 v16 v13 v3
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4eae660d // smax.32 v13 v16 v14
+	WORD $0x4eae6e0e // smin.32 v14 v16 v14
+	WORD $0x4eaf6590 // smax.32 v16 v12 v15
+	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
+	WORD $0x4ea164af // smax.32 v15 v5 v1
+	WORD $0x4ea16ca1 // smin.32 v1 v5 v1
+	WORD $0x4eac65e5 // smax.32 v5 v15 v12
+	WORD $0x4eac6dec // smin.32 v12 v15 v12
+	WORD $0x4ead660f // smax.32 v15 v16 v13
+	WORD $0x4ead6e0d // smin.32 v13 v16 v13
+	WORD $0x4eae64b0 // smax.32 v16 v5 v14
+	WORD $0x4eae6ca5 // smin.32 v5 v5 v14
+	WORD $0x4ea3658e // smax.32 v14 v12 v3
+	WORD $0x4ea36d83 // smin.32 v3 v12 v3
+	WORD $0x4eb1656c // smax.32 v12 v11 v17
+	WORD $0x4eb16d6b // smin.32 v11 v11 v17
+	WORD $0x4ea564d1 // smax.32 v17 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4eab6626 // smax.32 v6 v17 v11
+	WORD $0x4eab6e2b // smin.32 v11 v17 v11
+	WORD $0x4ead6531 // smax.32 v17 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	WORD $0x4ea3648d // smax.32 v13 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	WORD $0x4ea965a4 // smax.32 v4 v13 v9
+	WORD $0x4ea96da9 // smin.32 v9 v13 v9
+	WORD $0x4ea6662d // smax.32 v13 v17 v6
+	WORD $0x4ea66e26 // smin.32 v6 v17 v6
+	WORD $0x4eab6491 // smax.32 v17 v4 v11
+	WORD $0x4eab6c84 // smin.32 v4 v4 v11
+	WORD $0x4ea5652b // smax.32 v11 v9 v5
+	WORD $0x4ea56d25 // smin.32 v5 v9 v5
+	WORD $0x4eaf6509 // smax.32 v9 v8 v15
+	WORD $0x4eaf6d08 // smin.32 v8 v8 v15
+	WORD $0x4eae64ef // smax.32 v15 v7 v14
+	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
+	WORD $0x4ea865ee // smax.32 v14 v15 v8
+	WORD $0x4ea86de8 // smin.32 v8 v15 v8
+	WORD $0x4eb0654f // smax.32 v15 v10 v16
+	WORD $0x4eb06d4a // smin.32 v10 v10 v16
+	WORD $0x4ea16410 // smax.32 v16 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4eaa6601 // smax.32 v1 v16 v10
+	WORD $0x4eaa6e0a // smin.32 v10 v16 v10
+	WORD $0x4eae65f0 // smax.32 v16 v15 v14
+	WORD $0x4eae6dee // smin.32 v14 v15 v14
+	WORD $0x4ea8642f // smax.32 v15 v1 v8
+	WORD $0x4ea86c21 // smin.32 v1 v1 v8
+	WORD $0x4ea76548 // smax.32 v8 v10 v7
+	WORD $0x4ea76d47 // smin.32 v7 v10 v7
+	WORD $0x4ead652a // smax.32 v10 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	WORD $0x4ea6660d // smax.32 v13 v16 v6
+	WORD $0x4ea66e06 // smin.32 v6 v16 v6
+	WORD $0x4eb165d0 // smax.32 v16 v14 v17
+	WORD $0x4eb16dce // smin.32 v14 v14 v17
+	WORD $0x4ea465f1 // smax.32 v17 v15 v4
+	WORD $0x4ea46de4 // smin.32 v4 v15 v4
+	WORD $0x4eab642f // smax.32 v15 v1 v11
+	WORD $0x4eab6c21 // smin.32 v1 v1 v11
+	WORD $0x4ea5650b // smax.32 v11 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	WORD $0x4ea364e8 // smax.32 v8 v7 v3
+	WORD $0x4ea36ce3 // smin.32 v3 v7 v3
+	FMOVQ F2, 48(RSP)
+	ADD R1<<4, R0, R0
+	FMOVQ 128(RSP), F2
+	WORD $0x4eac6442 // smax.32 v2 v2 v12
+	FMOVQ 608(RSP), F7
+	WORD $0x4eaa64e7 // smax.32 v7 v7 v10
+	FMOVQ 592(RSP), F10
+	WORD $0x4ea96549 // smax.32 v9 v10 v9
+	FMOVQ 576(RSP), F10
+	WORD $0x4ead654a // smax.32 v10 v10 v13
+	FMOVQ 560(RSP), F12
+	WORD $0x4ea66586 // smax.32 v6 v12 v6
+	FMOVQ 544(RSP), F12
+	WORD $0x4eb0658c // smax.32 v12 v12 v16
+	FMOVQ 528(RSP), F13
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	FMOVQ 512(RSP), F14
+	WORD $0x4eb165ce // smax.32 v14 v14 v17
+	FMOVQ 496(RSP), F16
+	WORD $0x4ea46604 // smax.32 v4 v16 v4
+	FMOVQ 480(RSP), F16
+	WORD $0x4eaf660f // smax.32 v15 v16 v15
+	FMOVQ 464(RSP), F16
+	WORD $0x4ea16601 // smax.32 v1 v16 v1
+	FMOVQ 448(RSP), F16
+	WORD $0x4eab660b // smax.32 v11 v16 v11
+	FMOVQ 432(RSP), F16
+	WORD $0x4ea56605 // smax.32 v5 v16 v5
+	FMOVQ 416(RSP), F16
+	WORD $0x4ea86608 // smax.32 v8 v16 v8
+	FMOVQ 400(RSP), F16
+	WORD $0x4ea36603 // smax.32 v3 v16 v3
+	FMOVQ 384(RSP), F16
+	WORD $0x4ea06600 // smax.32 v0 v16 v0
+	FMOVQ 112(RSP), F16
+	WORD $0x4ea06611 // smax.32 v17 v16 v0
+	WORD $0x4ea06e00 // smin.32 v0 v16 v0
+	FMOVQ 144(RSP), F16
+	WORD $0x4ea36612 // smax.32 v18 v16 v3
+	WORD $0x4ea36e03 // smin.32 v3 v16 v3
+	FMOVQ 160(RSP), F16
+	WORD $0x4ea86613 // smax.32 v19 v16 v8
+	WORD $0x4ea86e08 // smin.32 v8 v16 v8
+	FMOVQ 176(RSP), F16
+	WORD $0x4ea56614 // smax.32 v20 v16 v5
+	WORD $0x4ea56e05 // smin.32 v5 v16 v5
+	FMOVQ 192(RSP), F16
+	WORD $0x4eab6615 // smax.32 v21 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	FMOVQ 208(RSP), F16
+	WORD $0x4ea16616 // smax.32 v22 v16 v1
+	WORD $0x4ea16e01 // smin.32 v1 v16 v1
+	FMOVQ 224(RSP), F16
+	WORD $0x4eaf6617 // smax.32 v23 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	FMOVQ 240(RSP), F16
+	WORD $0x4ea46618 // smax.32 v24 v16 v4
+	WORD $0x4ea46e04 // smin.32 v4 v16 v4
+	FMOVQ 256(RSP), F16
+	WORD $0x4eae6619 // smax.32 v25 v16 v14
+	WORD $0x4eae6e0e // smin.32 v14 v16 v14
+	FMOVQ 272(RSP), F16
+	WORD $0x4ead661a // smax.32 v26 v16 v13
+	WORD $0x4ead6e0d // smin.32 v13 v16 v13
+	FMOVQ 288(RSP), F16
+	WORD $0x4eac661b // smax.32 v27 v16 v12
+	WORD $0x4eac6e0c // smin.32 v12 v16 v12
+	FMOVQ 304(RSP), F16
+	WORD $0x4ea6661c // smax.32 v28 v16 v6
+	WORD $0x4ea66e06 // smin.32 v6 v16 v6
+	FMOVQ 320(RSP), F16
+	WORD $0x4eaa661d // smax.32 v29 v16 v10
+	WORD $0x4eaa6e0a // smin.32 v10 v16 v10
+	FMOVQ 336(RSP), F16
+	WORD $0x4ea9661e // smax.32 v30 v16 v9
+	WORD $0x4ea96e09 // smin.32 v9 v16 v9
+	FMOVQ 352(RSP), F16
+	WORD $0x4ea7661f // smax.32 v31 v16 v7
+	WORD $0x4ea76e07 // smin.32 v7 v16 v7
+	FMOVQ 368(RSP), F16
+	FMOVQ F4, 64(RSP)
+	WORD $0x4ea26604 // smax.32 v4 v16 v2
+	WORD $0x4ea26e02 // smin.32 v2 v16 v2
+	WORD $0x4eb96630 // smax.32 v16 v17 v25
+	WORD $0x4eb96e31 // smin.32 v17 v17 v25
+	WORD $0x4eba6659 // smax.32 v25 v18 v26
+	WORD $0x4eba6e52 // smin.32 v18 v18 v26
+	WORD $0x4ebb667a // smax.32 v26 v19 v27
+	WORD $0x4ebb6e73 // smin.32 v19 v19 v27
+	WORD $0x4ebc669b // smax.32 v27 v20 v28
+	WORD $0x4ebc6e94 // smin.32 v20 v20 v28
+	WORD $0x4ebd66bc // smax.32 v28 v21 v29
+	WORD $0x4ebd6eb5 // smin.32 v21 v21 v29
+	WORD $0x4ebe66dd // smax.32 v29 v22 v30
+	WORD $0x4ebe6ed6 // smin.32 v22 v22 v30
+	WORD $0x4ebf66fe // smax.32 v30 v23 v31
+	WORD $0x4ebf6ef7 // smin.32 v23 v23 v31
+	WORD $0x4ea4671f // smax.32 v31 v24 v4
+	WORD $0x4ea46f04 // smin.32 v4 v24 v4
+	WORD $0x4ebc6618 // smax.32 v24 v16 v28
+	WORD $0x4ebc6e10 // smin.32 v16 v16 v28
+	WORD $0x4ebd673c // smax.32 v28 v25 v29
+	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
+	WORD $0x4ebe675d // smax.32 v29 v26 v30
+	WORD $0x4ebe6f5a // smin.32 v26 v26 v30
+	WORD $0x4ebf677e // smax.32 v30 v27 v31
+	WORD $0x4ebf6f7b // smin.32 v27 v27 v31
+	WORD $0x4ebd671f // smax.32 v31 v24 v29
+	WORD $0x4ebd6f18 // smin.32 v24 v24 v29
+	WORD $0x4ebe679d // smax.32 v29 v28 v30
+	WORD $0x4ebe6f9c // smin.32 v28 v28 v30
+	WORD $0x4ebd67fe // smax.32 v30 v31 v29
+	WORD $0x4ebd6ffd // smin.32 v29 v31 v29
+	WORD $0x4ebc671f // smax.32 v31 v24 v28
+	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
+	WORD $0x4eba661c // smax.32 v28 v16 v26
+	WORD $0x4eba6e10 // smin.32 v16 v16 v26
+	WORD $0x4ebb673a // smax.32 v26 v25 v27
+	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
+	WORD $0x4eba679b // smax.32 v27 v28 v26
+	WORD $0x4eba6f9a // smin.32 v26 v28 v26
+	WORD $0x4eb9661c // smax.32 v28 v16 v25
+	WORD $0x4eb96e10 // smin.32 v16 v16 v25
+	WORD $0x4eb56639 // smax.32 v25 v17 v21
+	WORD $0x4eb56e31 // smin.32 v17 v17 v21
+	WORD $0x4eb66655 // smax.32 v21 v18 v22
+	WORD $0x4eb66e52 // smin.32 v18 v18 v22
+	WORD $0x4eb76676 // smax.32 v22 v19 v23
+	WORD $0x4eb76e73 // smin.32 v19 v19 v23
+	WORD $0x4ea46697 // smax.32 v23 v20 v4
+	WORD $0x4ea46e84 // smin.32 v4 v20 v4
+	WORD $0x4eb66734 // smax.32 v20 v25 v22
+	WORD $0x4eb66f36 // smin.32 v22 v25 v22
+	WORD $0x4eb766b9 // smax.32 v25 v21 v23
+	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
+	WORD $0x4eb96697 // smax.32 v23 v20 v25
+	WORD $0x4eb96e94 // smin.32 v20 v20 v25
+	WORD $0x4eb566d9 // smax.32 v25 v22 v21
+	WORD $0x4eb56ed5 // smin.32 v21 v22 v21
+	WORD $0x4eb36636 // smax.32 v22 v17 v19
+	WORD $0x4eb36e31 // smin.32 v17 v17 v19
+	WORD $0x4ea46653 // smax.32 v19 v18 v4
+	WORD $0x4ea46e44 // smin.32 v4 v18 v4
+	WORD $0x4eb366d2 // smax.32 v18 v22 v19
+	WORD $0x4eb36ed3 // smin.32 v19 v22 v19
+	WORD $0x4ea46636 // smax.32 v22 v17 v4
+	WORD $0x4ea46e24 // smin.32 v4 v17 v4
+	WORD $0x4eae6411 // smax.32 v17 v0 v14
+	WORD $0x4eae6c00 // smin.32 v0 v0 v14
+	WORD $0x4ead646e // smax.32 v14 v3 v13
+	WORD $0x4ead6c63 // smin.32 v3 v3 v13
+	WORD $0x4eac650d // smax.32 v13 v8 v12
+	WORD $0x4eac6d08 // smin.32 v8 v8 v12
+	WORD $0x4ea664ac // smax.32 v12 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4eaa6566 // smax.32 v6 v11 v10
+	WORD $0x4eaa6d6a // smin.32 v10 v11 v10
+	WORD $0x4ea9642b // smax.32 v11 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4ea765e9 // smax.32 v9 v15 v7
+	WORD $0x4ea76de7 // smin.32 v7 v15 v7
+	FMOVQ 64(RSP), F15
+	FMOVQ F4, 368(RSP)
+	WORD $0x4ea265e4 // smax.32 v4 v15 v2
+	WORD $0x4ea26de2 // smin.32 v2 v15 v2
+	WORD $0x4ea6662f // smax.32 v15 v17 v6
+	WORD $0x4ea66e26 // smin.32 v6 v17 v6
+	WORD $0x4eab65d1 // smax.32 v17 v14 v11
+	WORD $0x4eab6dcb // smin.32 v11 v14 v11
+	WORD $0x4ea965ae // smax.32 v14 v13 v9
+	WORD $0x4ea96da9 // smin.32 v9 v13 v9
+	WORD $0x4ea4658d // smax.32 v13 v12 v4
+	WORD $0x4ea46d84 // smin.32 v4 v12 v4
+	WORD $0x4eae65ec // smax.32 v12 v15 v14
+	WORD $0x4eae6dee // smin.32 v14 v15 v14
+	WORD $0x4ead662f // smax.32 v15 v17 v13
+	WORD $0x4ead6e2d // smin.32 v13 v17 v13
+	WORD $0x4eaf6591 // smax.32 v17 v12 v15
+	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
+	WORD $0x4ead65cf // smax.32 v15 v14 v13
+	WORD $0x4ead6dcd // smin.32 v13 v14 v13
+	WORD $0x4ea964ce // smax.32 v14 v6 v9
+	WORD $0x4ea96cc6 // smin.32 v6 v6 v9
+	WORD $0x4ea46569 // smax.32 v9 v11 v4
+	WORD $0x4ea46d64 // smin.32 v4 v11 v4
+	WORD $0x4ea965cb // smax.32 v11 v14 v9
+	WORD $0x4ea96dc9 // smin.32 v9 v14 v9
+	WORD $0x4ea464ce // smax.32 v14 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
+	WORD $0x4eaa6406 // smax.32 v6 v0 v10
+	WORD $0x4eaa6c00 // smin.32 v0 v0 v10
+	WORD $0x4ea1646a // smax.32 v10 v3 v1
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4ea76503 // smax.32 v3 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea264a8 // smax.32 v8 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ea364c5 // smax.32 v5 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea86546 // smax.32 v6 v10 v8
+	WORD $0x4ea86d48 // smin.32 v8 v10 v8
+	WORD $0x4ea664aa // smax.32 v10 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea86466 // smax.32 v6 v3 v8
+	WORD $0x4ea86c63 // smin.32 v3 v3 v8
+	WORD $0x4ea76408 // smax.32 v8 v0 v7
+	WORD $0x4ea76c00 // smin.32 v0 v0 v7
+	WORD $0x4ea26427 // smax.32 v7 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea76502 // smax.32 v2 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea16408 // smax.32 v8 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F30, 112(RSP)
+	FMOVQ F29, 144(RSP)
+	FMOVQ F31, 160(RSP)
+	FMOVQ F24, 176(RSP)
+	FMOVQ F27, 192(RSP)
+	FMOVQ F26, 208(RSP)
+	FMOVQ F28, 224(RSP)
+	FMOVQ F16, 240(RSP)
+	FMOVQ F23, 256(RSP)
+	FMOVQ F20, 272(RSP)
+	FMOVQ F25, 288(RSP)
+	FMOVQ F21, 304(RSP)
+	FMOVQ F18, 320(RSP)
+	FMOVQ F19, 336(RSP)
+	FMOVQ F22, 352(RSP)
+	FMOVQ 368(RSP), F1
+	FMOVQ F1, 368(RSP)
+	FMOVQ F17, 384(RSP)
+	FMOVQ F12, 400(RSP)
+	FMOVQ F15, 416(RSP)
+	FMOVQ F13, 432(RSP)
+	FMOVQ F11, 448(RSP)
+	FMOVQ F9, 464(RSP)
+	FMOVQ F14, 480(RSP)
+	FMOVQ F4, 496(RSP)
+	FMOVQ F10, 512(RSP)
+	FMOVQ F5, 528(RSP)
+	FMOVQ F6, 544(RSP)
+	FMOVQ F3, 560(RSP)
+	FMOVQ F2, 576(RSP)
+	FMOVQ F7, 592(RSP)
+	FMOVQ F8, 608(RSP)
+	FMOVQ F0, 128(RSP)
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ 112(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 144(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 160(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 176(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 192(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 208(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 224(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 240(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 256(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 272(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 288(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 304(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 320(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 336(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 352(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 368(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 384(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 400(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 416(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 432(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 448(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 464(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 480(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 496(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 512(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 528(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 544(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 560(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 576(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 592(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 608(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 128(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-4, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx4x48(SB), $336-96
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
 	MOVD keep+56(FP), R2
@@ -50326,12 +53018,12 @@ l1:
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ee18484 // sub.64 v4 v4 v1
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	FMOVQ 0(R7), F3
+	WORD $0x4ee334a6 // cmgt.64 v6 v5 v3
+	WORD $0x6ea61ca3 // bit v3 v5 v6
+	FMOVQ 0(R7), F5
 	ADD R5, R7, R7
-	WORD $0x4e201c63 // and v3 v3 v0
-	WORD $0x4ea41c63 // orr v3 v3 v4
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ee18484 // sub.64 v4 v4 v1
 	WORD $0x4ee334a6 // cmgt.64 v6 v5 v3
 	WORD $0x6ea61ca3 // bit v3 v5 v6
@@ -50340,49 +53032,49 @@ l1:
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea41ca5 // orr v5 v5 v4
 	WORD $0x6ee18482 // sub.64 v2 v4 v1
-	WORD $0x4ee53464 // cmgt.64 v4 v3 v5
-	WORD $0x6ea41c65 // bit v5 v3 v4
+	WORD $0x4ee334a4 // cmgt.64 v4 v5 v3
+	WORD $0x6ea41ca3 // bit v3 v5 v4
 	ADD R1<<2, R0, R0
 	CMP R8, R7
 	BGE l2
 
 l3:
 	PRFM (R0), PLDL2KEEP
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R7), F4
 	ADD R5, R7, R7
-	WORD $0x4e201c63 // and v3 v3 v0
-	WORD $0x4ea21c63 // orr v3 v3 v2
-	WORD $0x6ee18444 // sub.64 v4 v2 v1
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ee18445 // sub.64 v5 v2 v1
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
-	WORD $0x4ea41cc6 // orr v6 v6 v4
-	WORD $0x6ee18484 // sub.64 v4 v4 v1
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	FMOVQ 0(R7), F3
-	ADD R5, R7, R7
-	WORD $0x4e201c63 // and v3 v3 v0
-	WORD $0x4ea41c63 // orr v3 v3 v4
-	WORD $0x6ee18484 // sub.64 v4 v4 v1
-	WORD $0x4ee334c7 // cmgt.64 v7 v6 v3
-	WORD $0x6ea71cc3 // bit v3 v6 v7
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ee184a5 // sub.64 v5 v5 v1
+	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
+	WORD $0x6ea71cc4 // bit v4 v6 v7
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
-	WORD $0x4ea41cc6 // orr v6 v6 v4
-	WORD $0x6ee18482 // sub.64 v2 v4 v1
-	WORD $0x4ee63464 // cmgt.64 v4 v3 v6
-	WORD $0x6ea41c66 // bit v6 v3 v4
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ee184a5 // sub.64 v5 v5 v1
+	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
+	WORD $0x6ea71cc4 // bit v4 v6 v7
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e201cc6 // and v6 v6 v0
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ee184a2 // sub.64 v2 v5 v1
+	WORD $0x4ee434c5 // cmgt.64 v5 v6 v4
+	WORD $0x6ea51cc4 // bit v4 v6 v5
 	ADD R1<<2, R0, R0
-	WORD $0x4ee534c3 // cmgt.64 v3 v6 v5
-	WORD $0x6ea31cc5 // bit v5 v6 v3
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
 	CMP R8, R7
 	BLT l3
 
 l2:
 	MOVD R2, R7
-	FMOVQ F5, 0(R7)
+	FMOVQ F3, 0(R7)
 	ADD R3, R7, R7
 	ADD $16, R2
 	ADD $16, R4
@@ -50440,14 +53132,14 @@ l1:
 	VMOV V6.B16, V8.B16
 	WORD $0x6ea41ca8 // bit v8 v5 v4
 	WORD $0x6ea41cc5 // bit v5 v6 v4
-	WORD $0x4ee83464 // cmgt.64 v4 v3 v8
-	WORD $0x6ea41c68 // bit v8 v3 v4
-	WORD $0x4ee534e3 // cmgt.64 v3 v7 v5
-	WORD $0x6ea31ce5 // bit v5 v7 v3
-	WORD $0x4ee53503 // cmgt.64 v3 v8 v5
-	VMOV V5.B16, V4.B16
-	WORD $0x6ea31d04 // bit v4 v8 v3
-	WORD $0x6ea31ca8 // bit v8 v5 v3
+	WORD $0x4ee33504 // cmgt.64 v4 v8 v3
+	WORD $0x6ea41d03 // bit v3 v8 v4
+	WORD $0x4ee734a4 // cmgt.64 v4 v5 v7
+	WORD $0x6ea41ca7 // bit v7 v5 v4
+	WORD $0x4ee334e4 // cmgt.64 v4 v7 v3
+	VMOV V3.B16, V5.B16
+	WORD $0x6ea41ce5 // bit v5 v7 v4
+	WORD $0x6ea41c67 // bit v7 v3 v4
 	ADD R1<<2, R0, R0
 	CMP R8, R7
 	BGE l2
@@ -50458,58 +53150,58 @@ l3:
 	ADD R5, R7, R7
 	WORD $0x4e201c63 // and v3 v3 v0
 	WORD $0x4ea21c63 // orr v3 v3 v2
-	WORD $0x6ee18445 // sub.64 v5 v2 v1
+	WORD $0x6ee18444 // sub.64 v4 v2 v1
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ee184a5 // sub.64 v5 v5 v1
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
+	WORD $0x4ea41cc6 // orr v6 v6 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4ee63468 // cmgt.64 v8 v3 v6
 	VMOV V6.B16, V9.B16
-	WORD $0x6ea71c69 // bit v9 v3 v7
-	WORD $0x6ea71cc3 // bit v3 v6 v7
+	WORD $0x6ea81c69 // bit v9 v3 v8
+	WORD $0x6ea81cc3 // bit v3 v6 v8
 	FMOVQ 0(R7), F6
 	ADD R5, R7, R7
 	WORD $0x4e201cc6 // and v6 v6 v0
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ee184a5 // sub.64 v5 v5 v1
-	FMOVQ 0(R7), F7
+	WORD $0x4ea41cc6 // orr v6 v6 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F8
 	ADD R5, R7, R7
-	WORD $0x4e201ce7 // and v7 v7 v0
-	WORD $0x4ea51ce7 // orr v7 v7 v5
-	WORD $0x6ee184a2 // sub.64 v2 v5 v1
-	WORD $0x4ee734c5 // cmgt.64 v5 v6 v7
-	VMOV V7.B16, V10.B16
-	WORD $0x6ea51cca // bit v10 v6 v5
-	WORD $0x6ea51ce6 // bit v6 v7 v5
-	WORD $0x4eea3465 // cmgt.64 v5 v3 v10
-	WORD $0x6ea51c6a // bit v10 v3 v5
-	WORD $0x4ee63523 // cmgt.64 v3 v9 v6
-	WORD $0x6ea31d26 // bit v6 v9 v3
-	WORD $0x4ee63543 // cmgt.64 v3 v10 v6
-	VMOV V6.B16, V5.B16
-	WORD $0x6ea31d45 // bit v5 v10 v3
-	WORD $0x6ea31cca // bit v10 v6 v3
+	WORD $0x4e201d08 // and v8 v8 v0
+	WORD $0x4ea41d08 // orr v8 v8 v4
+	WORD $0x6ee18482 // sub.64 v2 v4 v1
+	WORD $0x4ee834c4 // cmgt.64 v4 v6 v8
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea41cca // bit v10 v6 v4
+	WORD $0x6ea41d06 // bit v6 v8 v4
+	WORD $0x4ee33544 // cmgt.64 v4 v10 v3
+	WORD $0x6ea41d43 // bit v3 v10 v4
+	WORD $0x4ee934c4 // cmgt.64 v4 v6 v9
+	WORD $0x6ea41cc9 // bit v9 v6 v4
+	WORD $0x4ee33524 // cmgt.64 v4 v9 v3
+	VMOV V3.B16, V6.B16
+	WORD $0x6ea41d26 // bit v6 v9 v4
+	WORD $0x6ea41c69 // bit v9 v3 v4
 	ADD R1<<2, R0, R0
-	WORD $0x4ee43543 // cmgt.64 v3 v10 v4
-	VMOV V4.B16, V6.B16
-	WORD $0x6ea31d46 // bit v6 v10 v3
-	WORD $0x4ee834a3 // cmgt.64 v3 v5 v8
-	VMOV V8.B16, V7.B16
-	WORD $0x6ea31ca7 // bit v7 v5 v3
 	WORD $0x4ee734c3 // cmgt.64 v3 v6 v7
 	VMOV V7.B16, V4.B16
 	WORD $0x6ea31cc4 // bit v4 v6 v3
-	VMOV V6.B16, V8.B16
-	WORD $0x6ea31ce8 // bit v8 v7 v3
+	WORD $0x4ee53523 // cmgt.64 v3 v9 v5
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea31d26 // bit v6 v9 v3
+	WORD $0x4ee434c3 // cmgt.64 v3 v6 v4
+	VMOV V4.B16, V5.B16
+	WORD $0x6ea31cc5 // bit v5 v6 v3
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea31c87 // bit v7 v4 v3
 	CMP R8, R7
 	BLT l3
 
 l2:
 	MOVD R2, R7
-	FMOVQ F4, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3, R7, R7
-	FMOVQ F8, 0(R7)
+	FMOVQ F7, 0(R7)
 	ADD R3, R7, R7
 	ADD $16, R2
 	ADD $16, R4
@@ -50626,36 +53318,36 @@ l3:
 	WORD $0x6ea71d89 // bit v9 v12 v7
 	WORD $0x6ea71d6c // bit v12 v11 v7
 	ADD R1<<2, R0, R0
+	WORD $0x4ee33547 // cmgt.64 v7 v10 v3
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea71d4b // bit v11 v10 v7
+	WORD $0x4ee83527 // cmgt.64 v7 v9 v8
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea71d2a // bit v10 v9 v7
+	WORD $0x4ee53587 // cmgt.64 v7 v12 v5
+	VMOV V5.B16, V9.B16
+	WORD $0x6ea71d89 // bit v9 v12 v7
 	WORD $0x4ee63487 // cmgt.64 v7 v4 v6
-	VMOV V6.B16, V11.B16
-	WORD $0x6ea71c8b // bit v11 v4 v7
-	WORD $0x4ee53584 // cmgt.64 v4 v12 v5
-	VMOV V5.B16, V7.B16
+	VMOV V6.B16, V12.B16
+	WORD $0x6ea71c8c // bit v12 v4 v7
+	WORD $0x4eea3584 // cmgt.64 v4 v12 v10
+	VMOV V10.B16, V7.B16
 	WORD $0x6ea41d87 // bit v7 v12 v4
-	WORD $0x4ee83524 // cmgt.64 v4 v9 v8
-	VMOV V8.B16, V12.B16
-	WORD $0x6ea41d2c // bit v12 v9 v4
-	WORD $0x4ee33544 // cmgt.64 v4 v10 v3
-	VMOV V3.B16, V9.B16
-	WORD $0x6ea41d49 // bit v9 v10 v4
-	WORD $0x4eec3564 // cmgt.64 v4 v11 v12
-	VMOV V12.B16, V10.B16
-	WORD $0x6ea41d6a // bit v10 v11 v4
-	WORD $0x6ea41d8b // bit v11 v12 v4
-	WORD $0x4ee934e4 // cmgt.64 v4 v7 v9
-	VMOV V9.B16, V12.B16
-	WORD $0x6ea41cec // bit v12 v7 v4
-	WORD $0x6ea41d27 // bit v7 v9 v4
-	WORD $0x4eec3544 // cmgt.64 v4 v10 v12
-	VMOV V12.B16, V6.B16
-	WORD $0x6ea41d46 // bit v6 v10 v4
-	VMOV V10.B16, V5.B16
-	WORD $0x6ea41d85 // bit v5 v12 v4
-	WORD $0x4ee73564 // cmgt.64 v4 v11 v7
-	VMOV V7.B16, V8.B16
-	WORD $0x6ea41d68 // bit v8 v11 v4
-	VMOV V11.B16, V3.B16
-	WORD $0x6ea41ce3 // bit v3 v7 v4
+	WORD $0x6ea41d4c // bit v12 v10 v4
+	WORD $0x4eeb3524 // cmgt.64 v4 v9 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea41d2a // bit v10 v9 v4
+	WORD $0x6ea41d69 // bit v9 v11 v4
+	WORD $0x4eea34e4 // cmgt.64 v4 v7 v10
+	VMOV V10.B16, V6.B16
+	WORD $0x6ea41ce6 // bit v6 v7 v4
+	VMOV V7.B16, V5.B16
+	WORD $0x6ea41d45 // bit v5 v10 v4
+	WORD $0x4ee93584 // cmgt.64 v4 v12 v9
+	VMOV V9.B16, V8.B16
+	WORD $0x6ea41d88 // bit v8 v12 v4
+	VMOV V12.B16, V3.B16
+	WORD $0x6ea41d23 // bit v3 v9 v4
 	CMP R8, R7
 	BLT l3
 
@@ -50940,82 +53632,82 @@ l3:
 	WORD $0x6ea91df2 // bit v18 v15 v9
 	WORD $0x6ea91e2f // bit v15 v17 v9
 	ADD R1<<3, R0, R0
+	WORD $0x4ee33669 // cmgt.64 v9 v19 v3
+	VMOV V3.B16, V17.B16
+	WORD $0x6ea91e71 // bit v17 v19 v9
+	WORD $0x4ee735c9 // cmgt.64 v9 v14 v7
+	VMOV V7.B16, V19.B16
+	WORD $0x6ea91dd3 // bit v19 v14 v9
+	WORD $0x4eea3609 // cmgt.64 v9 v16 v10
+	VMOV V10.B16, V14.B16
+	WORD $0x6ea91e0e // bit v14 v16 v9
+	WORD $0x4ee53689 // cmgt.64 v9 v20 v5
+	VMOV V5.B16, V16.B16
+	WORD $0x6ea91e90 // bit v16 v20 v9
+	WORD $0x4eec35a9 // cmgt.64 v9 v13 v12
+	VMOV V12.B16, V20.B16
+	WORD $0x6ea91db4 // bit v20 v13 v9
+	WORD $0x4ee83649 // cmgt.64 v9 v18 v8
+	VMOV V8.B16, V13.B16
+	WORD $0x6ea91e4d // bit v13 v18 v9
+	WORD $0x4ee635e9 // cmgt.64 v9 v15 v6
+	VMOV V6.B16, V18.B16
+	WORD $0x6ea91df2 // bit v18 v15 v9
 	WORD $0x4eeb3489 // cmgt.64 v9 v4 v11
-	VMOV V11.B16, V17.B16
-	WORD $0x6ea91c91 // bit v17 v4 v9
-	WORD $0x4ee635e4 // cmgt.64 v4 v15 v6
-	VMOV V6.B16, V9.B16
-	WORD $0x6ea41de9 // bit v9 v15 v4
-	WORD $0x4ee83644 // cmgt.64 v4 v18 v8
-	VMOV V8.B16, V15.B16
-	WORD $0x6ea41e4f // bit v15 v18 v4
-	WORD $0x4eec35a4 // cmgt.64 v4 v13 v12
-	VMOV V12.B16, V18.B16
-	WORD $0x6ea41db2 // bit v18 v13 v4
-	WORD $0x4ee53684 // cmgt.64 v4 v20 v5
-	VMOV V5.B16, V13.B16
-	WORD $0x6ea41e8d // bit v13 v20 v4
-	WORD $0x4eea3604 // cmgt.64 v4 v16 v10
-	VMOV V10.B16, V20.B16
-	WORD $0x6ea41e14 // bit v20 v16 v4
-	WORD $0x4ee735c4 // cmgt.64 v4 v14 v7
-	VMOV V7.B16, V16.B16
-	WORD $0x6ea41dd0 // bit v16 v14 v4
-	WORD $0x4ee33664 // cmgt.64 v4 v19 v3
-	VMOV V3.B16, V14.B16
-	WORD $0x6ea41e6e // bit v14 v19 v4
-	WORD $0x4eed3624 // cmgt.64 v4 v17 v13
-	VMOV V13.B16, V19.B16
-	WORD $0x6ea41e33 // bit v19 v17 v4
-	WORD $0x6ea41db1 // bit v17 v13 v4
-	WORD $0x4ef43524 // cmgt.64 v4 v9 v20
-	VMOV V20.B16, V13.B16
-	WORD $0x6ea41d2d // bit v13 v9 v4
-	WORD $0x6ea41e89 // bit v9 v20 v4
+	VMOV V11.B16, V15.B16
+	WORD $0x6ea91c8f // bit v15 v4 v9
 	WORD $0x4ef035e4 // cmgt.64 v4 v15 v16
-	VMOV V16.B16, V20.B16
-	WORD $0x6ea41df4 // bit v20 v15 v4
+	VMOV V16.B16, V9.B16
+	WORD $0x6ea41de9 // bit v9 v15 v4
 	WORD $0x6ea41e0f // bit v15 v16 v4
 	WORD $0x4eee3644 // cmgt.64 v4 v18 v14
 	VMOV V14.B16, V16.B16
 	WORD $0x6ea41e50 // bit v16 v18 v4
 	WORD $0x6ea41dd2 // bit v18 v14 v4
-	WORD $0x4ef43664 // cmgt.64 v4 v19 v20
-	VMOV V20.B16, V14.B16
-	WORD $0x6ea41e6e // bit v14 v19 v4
+	WORD $0x4ef335a4 // cmgt.64 v4 v13 v19
+	VMOV V19.B16, V14.B16
+	WORD $0x6ea41dae // bit v14 v13 v4
+	WORD $0x6ea41e6d // bit v13 v19 v4
+	WORD $0x4ef13684 // cmgt.64 v4 v20 v17
+	VMOV V17.B16, V19.B16
 	WORD $0x6ea41e93 // bit v19 v20 v4
-	WORD $0x4ef035a4 // cmgt.64 v4 v13 v16
-	VMOV V16.B16, V20.B16
-	WORD $0x6ea41db4 // bit v20 v13 v4
-	WORD $0x6ea41e0d // bit v13 v16 v4
-	WORD $0x4ef435c4 // cmgt.64 v4 v14 v20
-	VMOV V20.B16, V11.B16
-	WORD $0x6ea41dcb // bit v11 v14 v4
-	VMOV V14.B16, V6.B16
-	WORD $0x6ea41e86 // bit v6 v20 v4
-	WORD $0x4eed3664 // cmgt.64 v4 v19 v13
-	VMOV V13.B16, V8.B16
-	WORD $0x6ea41e68 // bit v8 v19 v4
-	VMOV V19.B16, V12.B16
-	WORD $0x6ea41dac // bit v12 v13 v4
-	WORD $0x4eef3624 // cmgt.64 v4 v17 v15
-	VMOV V15.B16, V13.B16
-	WORD $0x6ea41e2d // bit v13 v17 v4
-	WORD $0x6ea41df1 // bit v17 v15 v4
-	WORD $0x4ef23524 // cmgt.64 v4 v9 v18
-	VMOV V18.B16, V14.B16
-	WORD $0x6ea41d2e // bit v14 v9 v4
-	WORD $0x6ea41e49 // bit v9 v18 v4
-	WORD $0x4eee35a4 // cmgt.64 v4 v13 v14
-	VMOV V14.B16, V5.B16
-	WORD $0x6ea41da5 // bit v5 v13 v4
-	VMOV V13.B16, V10.B16
-	WORD $0x6ea41dca // bit v10 v14 v4
-	WORD $0x4ee93624 // cmgt.64 v4 v17 v9
-	VMOV V9.B16, V7.B16
-	WORD $0x6ea41e27 // bit v7 v17 v4
-	VMOV V17.B16, V3.B16
-	WORD $0x6ea41d23 // bit v3 v9 v4
+	WORD $0x6ea41e34 // bit v20 v17 v4
+	WORD $0x4eee3524 // cmgt.64 v4 v9 v14
+	VMOV V14.B16, V17.B16
+	WORD $0x6ea41d31 // bit v17 v9 v4
+	WORD $0x6ea41dc9 // bit v9 v14 v4
+	WORD $0x4ef33604 // cmgt.64 v4 v16 v19
+	VMOV V19.B16, V14.B16
+	WORD $0x6ea41e0e // bit v14 v16 v4
+	WORD $0x6ea41e70 // bit v16 v19 v4
+	WORD $0x4eee3624 // cmgt.64 v4 v17 v14
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea41e2b // bit v11 v17 v4
+	VMOV V17.B16, V6.B16
+	WORD $0x6ea41dc6 // bit v6 v14 v4
+	WORD $0x4ef03524 // cmgt.64 v4 v9 v16
+	VMOV V16.B16, V8.B16
+	WORD $0x6ea41d28 // bit v8 v9 v4
+	VMOV V9.B16, V12.B16
+	WORD $0x6ea41e0c // bit v12 v16 v4
+	WORD $0x4eed35e4 // cmgt.64 v4 v15 v13
+	VMOV V13.B16, V9.B16
+	WORD $0x6ea41de9 // bit v9 v15 v4
+	WORD $0x6ea41daf // bit v15 v13 v4
+	WORD $0x4ef43644 // cmgt.64 v4 v18 v20
+	VMOV V20.B16, V13.B16
+	WORD $0x6ea41e4d // bit v13 v18 v4
+	WORD $0x6ea41e92 // bit v18 v20 v4
+	WORD $0x4eed3524 // cmgt.64 v4 v9 v13
+	VMOV V13.B16, V5.B16
+	WORD $0x6ea41d25 // bit v5 v9 v4
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea41daa // bit v10 v13 v4
+	WORD $0x4ef235e4 // cmgt.64 v4 v15 v18
+	VMOV V18.B16, V7.B16
+	WORD $0x6ea41de7 // bit v7 v15 v4
+	VMOV V15.B16, V3.B16
+	WORD $0x6ea41e43 // bit v3 v18 v4
 	CMP R8, R7
 	BLT l3
 
@@ -51036,6 +53728,654 @@ l2:
 	FMOVQ F7, 0(R7)
 	ADD R3, R7, R7
 	FMOVQ F3, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-2, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx8x12(SB), NOSPLIT, $0-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.D2
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V1.D2
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V2.D2
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F3
+	ADD R5, R7, R7
+	WORD $0x4e201c63 // and v3 v3 v0
+	WORD $0x4ea21c63 // orr v3 v3 v2
+	WORD $0x6ee18444 // sub.64 v4 v2 v1
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
+	VMOV V5.B16, V7.B16
+	WORD $0x6ea61c67 // bit v7 v3 v6
+	WORD $0x6ea61ca3 // bit v3 v5 v6
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e201cc6 // and v6 v6 v0
+	WORD $0x4ea41cc6 // orr v6 v6 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4ee634a8 // cmgt.64 v8 v5 v6
+	VMOV V6.B16, V9.B16
+	WORD $0x6ea81ca9 // bit v9 v5 v8
+	WORD $0x6ea81cc5 // bit v5 v6 v8
+	WORD $0x4ee934e6 // cmgt.64 v6 v7 v9
+	VMOV V9.B16, V8.B16
+	WORD $0x6ea61ce8 // bit v8 v7 v6
+	WORD $0x6ea61d27 // bit v7 v9 v6
+	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
+	VMOV V5.B16, V9.B16
+	WORD $0x6ea61c69 // bit v9 v3 v6
+	WORD $0x6ea61ca3 // bit v3 v5 v6
+	WORD $0x4ee73525 // cmgt.64 v5 v9 v7
+	VMOV V7.B16, V6.B16
+	WORD $0x6ea51d26 // bit v6 v9 v5
+	WORD $0x6ea51ce9 // bit v9 v7 v5
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4ea41ce7 // orr v7 v7 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4ee734aa // cmgt.64 v10 v5 v7
+	VMOV V7.B16, V11.B16
+	WORD $0x6eaa1cab // bit v11 v5 v10
+	WORD $0x6eaa1ce5 // bit v5 v7 v10
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4ea41ce7 // orr v7 v7 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e201d4a // and v10 v10 v0
+	WORD $0x4ea41d4a // orr v10 v10 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4eea34ec // cmgt.64 v12 v7 v10
+	VMOV V10.B16, V13.B16
+	WORD $0x6eac1ced // bit v13 v7 v12
+	WORD $0x6eac1d47 // bit v7 v10 v12
+	WORD $0x4eed356a // cmgt.64 v10 v11 v13
+	VMOV V13.B16, V12.B16
+	WORD $0x6eaa1d6c // bit v12 v11 v10
+	WORD $0x6eaa1dab // bit v11 v13 v10
+	WORD $0x4ee734aa // cmgt.64 v10 v5 v7
+	VMOV V7.B16, V13.B16
+	WORD $0x6eaa1cad // bit v13 v5 v10
+	WORD $0x6eaa1ce5 // bit v5 v7 v10
+	WORD $0x4eeb35a7 // cmgt.64 v7 v13 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea71daa // bit v10 v13 v7
+	WORD $0x6ea71d6d // bit v13 v11 v7
+	WORD $0x4eec3507 // cmgt.64 v7 v8 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea71d0b // bit v11 v8 v7
+	WORD $0x6ea71d88 // bit v8 v12 v7
+	WORD $0x4eed3527 // cmgt.64 v7 v9 v13
+	VMOV V13.B16, V12.B16
+	WORD $0x6ea71d2c // bit v12 v9 v7
+	WORD $0x6ea71da9 // bit v9 v13 v7
+	WORD $0x4ee83587 // cmgt.64 v7 v12 v8
+	VMOV V8.B16, V13.B16
+	WORD $0x6ea71d8d // bit v13 v12 v7
+	WORD $0x6ea71d0c // bit v12 v8 v7
+	WORD $0x4eea34c7 // cmgt.64 v7 v6 v10
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea71cc8 // bit v8 v6 v7
+	WORD $0x6ea71d46 // bit v6 v10 v7
+	WORD $0x4ee53467 // cmgt.64 v7 v3 v5
+	VMOV V5.B16, V10.B16
+	WORD $0x6ea71c6a // bit v10 v3 v7
+	WORD $0x6ea71ca3 // bit v3 v5 v7
+	WORD $0x4ee63545 // cmgt.64 v5 v10 v6
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea51d47 // bit v7 v10 v5
+	WORD $0x6ea51cca // bit v10 v6 v5
+	WORD $0x4eed3505 // cmgt.64 v5 v8 v13
+	VMOV V13.B16, V6.B16
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x6ea51da8 // bit v8 v13 v5
+	WORD $0x4eec34e5 // cmgt.64 v5 v7 v12
+	VMOV V12.B16, V13.B16
+	WORD $0x6ea51ced // bit v13 v7 v5
+	WORD $0x6ea51d87 // bit v7 v12 v5
+	WORD $0x4ee93545 // cmgt.64 v5 v10 v9
+	VMOV V9.B16, V12.B16
+	WORD $0x6ea51d4c // bit v12 v10 v5
+	WORD $0x6ea51d2a // bit v10 v9 v5
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4ea41ca5 // orr v5 v5 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e201d29 // and v9 v9 v0
+	WORD $0x4ea41d29 // orr v9 v9 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4ee934ae // cmgt.64 v14 v5 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6eae1caf // bit v15 v5 v14
+	WORD $0x6eae1d25 // bit v5 v9 v14
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e201d29 // and v9 v9 v0
+	WORD $0x4ea41d29 // orr v9 v9 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e201dce // and v14 v14 v0
+	WORD $0x4ea41dce // orr v14 v14 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4eee3530 // cmgt.64 v16 v9 v14
+	VMOV V14.B16, V17.B16
+	WORD $0x6eb01d31 // bit v17 v9 v16
+	WORD $0x6eb01dc9 // bit v9 v14 v16
+	WORD $0x4ef135ee // cmgt.64 v14 v15 v17
+	VMOV V17.B16, V16.B16
+	WORD $0x6eae1df0 // bit v16 v15 v14
+	WORD $0x6eae1e2f // bit v15 v17 v14
+	WORD $0x4ee934ae // cmgt.64 v14 v5 v9
+	VMOV V9.B16, V17.B16
+	WORD $0x6eae1cb1 // bit v17 v5 v14
+	WORD $0x6eae1d25 // bit v5 v9 v14
+	WORD $0x4eef3629 // cmgt.64 v9 v17 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea91e2e // bit v14 v17 v9
+	WORD $0x6ea91df1 // bit v17 v15 v9
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e201d29 // and v9 v9 v0
+	WORD $0x4ea41d29 // orr v9 v9 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e201def // and v15 v15 v0
+	WORD $0x4ea41def // orr v15 v15 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	WORD $0x4eef3532 // cmgt.64 v18 v9 v15
+	VMOV V15.B16, V19.B16
+	WORD $0x6eb21d33 // bit v19 v9 v18
+	WORD $0x6eb21de9 // bit v9 v15 v18
+	FMOVQ 0(R7), F15
+	ADD R5, R7, R7
+	WORD $0x4e201def // and v15 v15 v0
+	WORD $0x4ea41def // orr v15 v15 v4
+	WORD $0x6ee18484 // sub.64 v4 v4 v1
+	FMOVQ 0(R7), F18
+	ADD R5, R7, R7
+	WORD $0x4e201e52 // and v18 v18 v0
+	WORD $0x4ea41e52 // orr v18 v18 v4
+	WORD $0x6ee18482 // sub.64 v2 v4 v1
+	WORD $0x4ef235e4 // cmgt.64 v4 v15 v18
+	VMOV V18.B16, V20.B16
+	WORD $0x6ea41df4 // bit v20 v15 v4
+	WORD $0x6ea41e4f // bit v15 v18 v4
+	WORD $0x4ef43664 // cmgt.64 v4 v19 v20
+	VMOV V20.B16, V18.B16
+	WORD $0x6ea41e72 // bit v18 v19 v4
+	WORD $0x6ea41e93 // bit v19 v20 v4
+	WORD $0x4eef3524 // cmgt.64 v4 v9 v15
+	VMOV V15.B16, V20.B16
+	WORD $0x6ea41d34 // bit v20 v9 v4
+	WORD $0x6ea41de9 // bit v9 v15 v4
+	WORD $0x4ef33684 // cmgt.64 v4 v20 v19
+	VMOV V19.B16, V15.B16
+	WORD $0x6ea41e8f // bit v15 v20 v4
+	WORD $0x6ea41e74 // bit v20 v19 v4
+	WORD $0x4ef23604 // cmgt.64 v4 v16 v18
+	VMOV V18.B16, V19.B16
+	WORD $0x6ea41e13 // bit v19 v16 v4
+	WORD $0x6ea41e50 // bit v16 v18 v4
+	WORD $0x4ef43624 // cmgt.64 v4 v17 v20
+	VMOV V20.B16, V18.B16
+	WORD $0x6ea41e32 // bit v18 v17 v4
+	WORD $0x6ea41e91 // bit v17 v20 v4
+	WORD $0x4ef03644 // cmgt.64 v4 v18 v16
+	VMOV V16.B16, V20.B16
+	WORD $0x6ea41e54 // bit v20 v18 v4
+	WORD $0x6ea41e12 // bit v18 v16 v4
+	WORD $0x4eef35c4 // cmgt.64 v4 v14 v15
+	VMOV V15.B16, V16.B16
+	WORD $0x6ea41dd0 // bit v16 v14 v4
+	WORD $0x6ea41dee // bit v14 v15 v4
+	WORD $0x4ee934a4 // cmgt.64 v4 v5 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea41caf // bit v15 v5 v4
+	WORD $0x6ea41d25 // bit v5 v9 v4
+	WORD $0x4eee35e4 // cmgt.64 v4 v15 v14
+	VMOV V14.B16, V9.B16
+	WORD $0x6ea41de9 // bit v9 v15 v4
+	WORD $0x6ea41dcf // bit v15 v14 v4
+	WORD $0x4ef43604 // cmgt.64 v4 v16 v20
+	VMOV V20.B16, V14.B16
+	WORD $0x6ea41e0e // bit v14 v16 v4
+	WORD $0x6ea41e90 // bit v16 v20 v4
+	WORD $0x4ef23524 // cmgt.64 v4 v9 v18
+	VMOV V18.B16, V20.B16
+	WORD $0x6ea41d34 // bit v20 v9 v4
+	WORD $0x6ea41e49 // bit v9 v18 v4
+	WORD $0x4ef135e4 // cmgt.64 v4 v15 v17
+	VMOV V17.B16, V18.B16
+	WORD $0x6ea41df2 // bit v18 v15 v4
+	WORD $0x6ea41e2f // bit v15 v17 v4
+	WORD $0x4ef33564 // cmgt.64 v4 v11 v19
+	VMOV V19.B16, V17.B16
+	WORD $0x6ea41d71 // bit v17 v11 v4
+	WORD $0x6ea41e6b // bit v11 v19 v4
+	WORD $0x4ee934e4 // cmgt.64 v4 v7 v9
+	VMOV V9.B16, V19.B16
+	WORD $0x6ea41cf3 // bit v19 v7 v4
+	WORD $0x6ea41d27 // bit v7 v9 v4
+	WORD $0x4eeb3664 // cmgt.64 v4 v19 v11
+	VMOV V11.B16, V9.B16
+	WORD $0x6ea41e69 // bit v9 v19 v4
+	WORD $0x6ea41d73 // bit v19 v11 v4
+	WORD $0x4ef03504 // cmgt.64 v4 v8 v16
+	VMOV V16.B16, V11.B16
+	WORD $0x6ea41d0b // bit v11 v8 v4
+	WORD $0x6ea41e08 // bit v8 v16 v4
+	WORD $0x4eef3544 // cmgt.64 v4 v10 v15
+	VMOV V15.B16, V16.B16
+	WORD $0x6ea41d50 // bit v16 v10 v4
+	WORD $0x6ea41dea // bit v10 v15 v4
+	WORD $0x4ee83604 // cmgt.64 v4 v16 v8
+	VMOV V8.B16, V15.B16
+	WORD $0x6ea41e0f // bit v15 v16 v4
+	WORD $0x6ea41d10 // bit v16 v8 v4
+	WORD $0x4ee93564 // cmgt.64 v4 v11 v9
+	VMOV V9.B16, V8.B16
+	WORD $0x6ea41d68 // bit v8 v11 v4
+	WORD $0x6ea41d2b // bit v11 v9 v4
+	WORD $0x4ef335e4 // cmgt.64 v4 v15 v19
+	VMOV V19.B16, V9.B16
+	WORD $0x6ea41de9 // bit v9 v15 v4
+	WORD $0x6ea41e6f // bit v15 v19 v4
+	WORD $0x4ee73604 // cmgt.64 v4 v16 v7
+	VMOV V7.B16, V19.B16
+	WORD $0x6ea41e13 // bit v19 v16 v4
+	WORD $0x6ea41cf0 // bit v16 v7 v4
+	WORD $0x4eee34c4 // cmgt.64 v4 v6 v14
+	VMOV V14.B16, V7.B16
+	WORD $0x6ea41cc7 // bit v7 v6 v4
+	WORD $0x6ea41dc6 // bit v6 v14 v4
+	WORD $0x4ef23584 // cmgt.64 v4 v12 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea41d8e // bit v14 v12 v4
+	WORD $0x6ea41e4c // bit v12 v18 v4
+	WORD $0x4ee635c4 // cmgt.64 v4 v14 v6
+	VMOV V6.B16, V18.B16
+	WORD $0x6ea41dd2 // bit v18 v14 v4
+	WORD $0x6ea41cce // bit v14 v6 v4
+	WORD $0x4ef435a4 // cmgt.64 v4 v13 v20
+	VMOV V20.B16, V6.B16
+	WORD $0x6ea41da6 // bit v6 v13 v4
+	WORD $0x6ea41e8d // bit v13 v20 v4
+	WORD $0x4ee53464 // cmgt.64 v4 v3 v5
+	VMOV V5.B16, V20.B16
+	WORD $0x6ea41c74 // bit v20 v3 v4
+	WORD $0x6ea41ca3 // bit v3 v5 v4
+	WORD $0x4eed3683 // cmgt.64 v3 v20 v13
+	VMOV V13.B16, V4.B16
+	WORD $0x6ea31e84 // bit v4 v20 v3
+	WORD $0x6ea31db4 // bit v20 v13 v3
+	WORD $0x4ef234c3 // cmgt.64 v3 v6 v18
+	VMOV V18.B16, V5.B16
+	WORD $0x6ea31cc5 // bit v5 v6 v3
+	WORD $0x6ea31e46 // bit v6 v18 v3
+	WORD $0x4eee3483 // cmgt.64 v3 v4 v14
+	VMOV V14.B16, V13.B16
+	WORD $0x6ea31c8d // bit v13 v4 v3
+	WORD $0x6ea31dc4 // bit v4 v14 v3
+	WORD $0x4eec3683 // cmgt.64 v3 v20 v12
+	VMOV V12.B16, V14.B16
+	WORD $0x6ea31e8e // bit v14 v20 v3
+	WORD $0x6ea31d94 // bit v20 v12 v3
+	WORD $0x4ee834e3 // cmgt.64 v3 v7 v8
+	VMOV V8.B16, V12.B16
+	WORD $0x6ea31cec // bit v12 v7 v3
+	WORD $0x6ea31d07 // bit v7 v8 v3
+	WORD $0x4eeb34a3 // cmgt.64 v3 v5 v11
+	VMOV V11.B16, V8.B16
+	WORD $0x6ea31ca8 // bit v8 v5 v3
+	WORD $0x6ea31d65 // bit v5 v11 v3
+	WORD $0x4ee934c3 // cmgt.64 v3 v6 v9
+	VMOV V9.B16, V11.B16
+	WORD $0x6ea31ccb // bit v11 v6 v3
+	WORD $0x6ea31d26 // bit v6 v9 v3
+	WORD $0x4eef35a3 // cmgt.64 v3 v13 v15
+	VMOV V15.B16, V9.B16
+	WORD $0x6ea31da9 // bit v9 v13 v3
+	WORD $0x6ea31ded // bit v13 v15 v3
+	WORD $0x4ef33483 // cmgt.64 v3 v4 v19
+	VMOV V19.B16, V15.B16
+	WORD $0x6ea31c8f // bit v15 v4 v3
+	WORD $0x6ea31e64 // bit v4 v19 v3
+	WORD $0x4ef035c3 // cmgt.64 v3 v14 v16
+	VMOV V16.B16, V18.B16
+	WORD $0x6ea31dd2 // bit v18 v14 v3
+	WORD $0x6ea31e0e // bit v14 v16 v3
+	WORD $0x4eea3683 // cmgt.64 v3 v20 v10
+	VMOV V10.B16, V14.B16
+	WORD $0x6ea31e8e // bit v14 v20 v3
+	WORD $0x6ea31d54 // bit v20 v10 v3
+	ADD R1<<4, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F3
+	ADD R5, R7, R7
+	WORD $0x4e201c63 // and v3 v3 v0
+	WORD $0x4ea21c63 // orr v3 v3 v2
+	WORD $0x6ee1844a // sub.64 v10 v2 v1
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e201dce // and v14 v14 v0
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	WORD $0x4eee3470 // cmgt.64 v16 v3 v14
+	VMOV V14.B16, V19.B16
+	WORD $0x6eb01c73 // bit v19 v3 v16
+	WORD $0x6eb01dc3 // bit v3 v14 v16
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e201dce // and v14 v14 v0
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	FMOVQ 0(R7), F16
+	ADD R5, R7, R7
+	WORD $0x4e201e10 // and v16 v16 v0
+	WORD $0x4eaa1e10 // orr v16 v16 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	WORD $0x4ef035d4 // cmgt.64 v20 v14 v16
+	VMOV V16.B16, V21.B16
+	WORD $0x6eb41dd5 // bit v21 v14 v20
+	WORD $0x6eb41e0e // bit v14 v16 v20
+	WORD $0x4ef53670 // cmgt.64 v16 v19 v21
+	VMOV V21.B16, V20.B16
+	WORD $0x6eb01e74 // bit v20 v19 v16
+	WORD $0x6eb01eb3 // bit v19 v21 v16
+	WORD $0x4eee3470 // cmgt.64 v16 v3 v14
+	VMOV V14.B16, V21.B16
+	WORD $0x6eb01c75 // bit v21 v3 v16
+	WORD $0x6eb01dc3 // bit v3 v14 v16
+	WORD $0x4ef336ae // cmgt.64 v14 v21 v19
+	VMOV V19.B16, V16.B16
+	WORD $0x6eae1eb0 // bit v16 v21 v14
+	WORD $0x6eae1e75 // bit v21 v19 v14
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e201dce // and v14 v14 v0
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e201e73 // and v19 v19 v0
+	WORD $0x4eaa1e73 // orr v19 v19 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	WORD $0x4ef335d6 // cmgt.64 v22 v14 v19
+	VMOV V19.B16, V23.B16
+	WORD $0x6eb61dd7 // bit v23 v14 v22
+	WORD $0x6eb61e6e // bit v14 v19 v22
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e201e73 // and v19 v19 v0
+	WORD $0x4eaa1e73 // orr v19 v19 v10
+	WORD $0x6ee1854a // sub.64 v10 v10 v1
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e201ed6 // and v22 v22 v0
+	WORD $0x4eaa1ed6 // orr v22 v22 v10
+	WORD $0x6ee18542 // sub.64 v2 v10 v1
+	WORD $0x4ef6366a // cmgt.64 v10 v19 v22
+	VMOV V22.B16, V24.B16
+	WORD $0x6eaa1e78 // bit v24 v19 v10
+	WORD $0x6eaa1ed3 // bit v19 v22 v10
+	WORD $0x4ef836ea // cmgt.64 v10 v23 v24
+	VMOV V24.B16, V22.B16
+	WORD $0x6eaa1ef6 // bit v22 v23 v10
+	WORD $0x6eaa1f17 // bit v23 v24 v10
+	WORD $0x4ef335ca // cmgt.64 v10 v14 v19
+	VMOV V19.B16, V24.B16
+	WORD $0x6eaa1dd8 // bit v24 v14 v10
+	WORD $0x6eaa1e6e // bit v14 v19 v10
+	WORD $0x4ef7370a // cmgt.64 v10 v24 v23
+	VMOV V23.B16, V19.B16
+	WORD $0x6eaa1f13 // bit v19 v24 v10
+	WORD $0x6eaa1ef8 // bit v24 v23 v10
+	WORD $0x4ef6368a // cmgt.64 v10 v20 v22
+	VMOV V22.B16, V23.B16
+	WORD $0x6eaa1e97 // bit v23 v20 v10
+	WORD $0x6eaa1ed4 // bit v20 v22 v10
+	WORD $0x4ef836aa // cmgt.64 v10 v21 v24
+	VMOV V24.B16, V22.B16
+	WORD $0x6eaa1eb6 // bit v22 v21 v10
+	WORD $0x6eaa1f15 // bit v21 v24 v10
+	WORD $0x4ef436ca // cmgt.64 v10 v22 v20
+	VMOV V20.B16, V24.B16
+	WORD $0x6eaa1ed8 // bit v24 v22 v10
+	WORD $0x6eaa1e96 // bit v22 v20 v10
+	WORD $0x4ef3360a // cmgt.64 v10 v16 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6eaa1e14 // bit v20 v16 v10
+	WORD $0x6eaa1e70 // bit v16 v19 v10
+	WORD $0x4eee346a // cmgt.64 v10 v3 v14
+	VMOV V14.B16, V19.B16
+	WORD $0x6eaa1c73 // bit v19 v3 v10
+	WORD $0x6eaa1dc3 // bit v3 v14 v10
+	WORD $0x4ef0366a // cmgt.64 v10 v19 v16
+	VMOV V16.B16, V14.B16
+	WORD $0x6eaa1e6e // bit v14 v19 v10
+	WORD $0x6eaa1e13 // bit v19 v16 v10
+	WORD $0x4ef8368a // cmgt.64 v10 v20 v24
+	VMOV V24.B16, V16.B16
+	WORD $0x6eaa1e90 // bit v16 v20 v10
+	WORD $0x6eaa1f14 // bit v20 v24 v10
+	WORD $0x4ef635ca // cmgt.64 v10 v14 v22
+	VMOV V22.B16, V24.B16
+	WORD $0x6eaa1dd8 // bit v24 v14 v10
+	WORD $0x6eaa1ece // bit v14 v22 v10
+	WORD $0x4ef5366a // cmgt.64 v10 v19 v21
+	VMOV V21.B16, V22.B16
+	WORD $0x6eaa1e76 // bit v22 v19 v10
+	WORD $0x6eaa1eb3 // bit v19 v21 v10
+	ADD R1<<3, R0, R0
+	WORD $0x4ef236ea // cmgt.64 v10 v23 v18
+	VMOV V18.B16, V21.B16
+	WORD $0x6eaa1ef5 // bit v21 v23 v10
+	WORD $0x4ee4360a // cmgt.64 v10 v16 v4
+	VMOV V4.B16, V23.B16
+	WORD $0x6eaa1e17 // bit v23 v16 v10
+	WORD $0x4eef368a // cmgt.64 v10 v20 v15
+	VMOV V15.B16, V16.B16
+	WORD $0x6eaa1e90 // bit v16 v20 v10
+	WORD $0x4eed370a // cmgt.64 v10 v24 v13
+	VMOV V13.B16, V20.B16
+	WORD $0x6eaa1f14 // bit v20 v24 v10
+	WORD $0x4ee935ca // cmgt.64 v10 v14 v9
+	VMOV V9.B16, V24.B16
+	WORD $0x6eaa1dd8 // bit v24 v14 v10
+	WORD $0x4ee636ca // cmgt.64 v10 v22 v6
+	VMOV V6.B16, V14.B16
+	WORD $0x6eaa1ece // bit v14 v22 v10
+	WORD $0x4eeb366a // cmgt.64 v10 v19 v11
+	VMOV V11.B16, V22.B16
+	WORD $0x6eaa1e76 // bit v22 v19 v10
+	WORD $0x4ee5346a // cmgt.64 v10 v3 v5
+	VMOV V5.B16, V19.B16
+	WORD $0x6eaa1c73 // bit v19 v3 v10
+	WORD $0x4eee3623 // cmgt.64 v3 v17 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea31e2a // bit v10 v17 v3
+	VMOV V17.B16, V25.B16
+	WORD $0x6ea31dd9 // bit v25 v14 v3
+	WORD $0x4ef83583 // cmgt.64 v3 v12 v24
+	VMOV V24.B16, V14.B16
+	WORD $0x6ea31d8e // bit v14 v12 v3
+	VMOV V12.B16, V26.B16
+	WORD $0x6ea31f1a // bit v26 v24 v3
+	WORD $0x4ef434e3 // cmgt.64 v3 v7 v20
+	VMOV V20.B16, V24.B16
+	WORD $0x6ea31cf8 // bit v24 v7 v3
+	VMOV V7.B16, V27.B16
+	WORD $0x6ea31e9b // bit v27 v20 v3
+	WORD $0x4ef03503 // cmgt.64 v3 v8 v16
+	VMOV V16.B16, V20.B16
+	WORD $0x6ea31d14 // bit v20 v8 v3
+	VMOV V8.B16, V28.B16
+	WORD $0x6ea31e1c // bit v28 v16 v3
+	WORD $0x4ef73663 // cmgt.64 v3 v19 v23
+	VMOV V23.B16, V16.B16
+	WORD $0x6ea31e70 // bit v16 v19 v3
+	WORD $0x6ea31ef3 // bit v19 v23 v3
+	WORD $0x4ef536c3 // cmgt.64 v3 v22 v21
+	VMOV V21.B16, V23.B16
+	WORD $0x6ea31ed7 // bit v23 v22 v3
+	WORD $0x6ea31eb6 // bit v22 v21 v3
+	WORD $0x4ef43543 // cmgt.64 v3 v10 v20
+	VMOV V20.B16, V21.B16
+	WORD $0x6ea31d55 // bit v21 v10 v3
+	WORD $0x6ea31e8a // bit v10 v20 v3
+	WORD $0x4ef035c3 // cmgt.64 v3 v14 v16
+	VMOV V16.B16, V20.B16
+	WORD $0x6ea31dd4 // bit v20 v14 v3
+	WORD $0x6ea31e0e // bit v14 v16 v3
+	WORD $0x4ef73703 // cmgt.64 v3 v24 v23
+	VMOV V23.B16, V16.B16
+	WORD $0x6ea31f10 // bit v16 v24 v3
+	WORD $0x6ea31ef8 // bit v24 v23 v3
+	WORD $0x4ef436a3 // cmgt.64 v3 v21 v20
+	VMOV V20.B16, V23.B16
+	WORD $0x6ea31eb7 // bit v23 v21 v3
+	WORD $0x6ea31e95 // bit v21 v20 v3
+	WORD $0x4ef036e3 // cmgt.64 v3 v23 v16
+	VMOV V16.B16, V17.B16
+	WORD $0x6ea31ef1 // bit v17 v23 v3
+	WORD $0x6ea31e17 // bit v23 v16 v3
+	WORD $0x4ef736a3 // cmgt.64 v3 v21 v23
+	VMOV V23.B16, V12.B16
+	WORD $0x6ea31eac // bit v12 v21 v3
+	VMOV V21.B16, V7.B16
+	WORD $0x6ea31ee7 // bit v7 v23 v3
+	WORD $0x4eee3543 // cmgt.64 v3 v10 v14
+	VMOV V14.B16, V16.B16
+	WORD $0x6ea31d50 // bit v16 v10 v3
+	WORD $0x6ea31dca // bit v10 v14 v3
+	WORD $0x4ef83603 // cmgt.64 v3 v16 v24
+	VMOV V24.B16, V8.B16
+	WORD $0x6ea31e08 // bit v8 v16 v3
+	WORD $0x6ea31f10 // bit v16 v24 v3
+	WORD $0x4ef03543 // cmgt.64 v3 v10 v16
+	VMOV V16.B16, V5.B16
+	WORD $0x6ea31d45 // bit v5 v10 v3
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea31e0b // bit v11 v16 v3
+	WORD $0x4efc3723 // cmgt.64 v3 v25 v28
+	VMOV V28.B16, V10.B16
+	WORD $0x6ea31f2a // bit v10 v25 v3
+	WORD $0x6ea31f99 // bit v25 v28 v3
+	WORD $0x4ef33743 // cmgt.64 v3 v26 v19
+	VMOV V19.B16, V14.B16
+	WORD $0x6ea31f4e // bit v14 v26 v3
+	WORD $0x6ea31e7a // bit v26 v19 v3
+	WORD $0x4ef63763 // cmgt.64 v3 v27 v22
+	VMOV V22.B16, V16.B16
+	WORD $0x6ea31f70 // bit v16 v27 v3
+	WORD $0x6ea31edb // bit v27 v22 v3
+	WORD $0x4eee3543 // cmgt.64 v3 v10 v14
+	VMOV V14.B16, V19.B16
+	WORD $0x6ea31d53 // bit v19 v10 v3
+	WORD $0x6ea31dca // bit v10 v14 v3
+	WORD $0x4ef03663 // cmgt.64 v3 v19 v16
+	VMOV V16.B16, V6.B16
+	WORD $0x6ea31e66 // bit v6 v19 v3
+	WORD $0x6ea31e13 // bit v19 v16 v3
+	WORD $0x4ef33543 // cmgt.64 v3 v10 v19
+	VMOV V19.B16, V9.B16
+	WORD $0x6ea31d49 // bit v9 v10 v3
+	VMOV V10.B16, V13.B16
+	WORD $0x6ea31e6d // bit v13 v19 v3
+	WORD $0x4efa3723 // cmgt.64 v3 v25 v26
+	VMOV V26.B16, V10.B16
+	WORD $0x6ea31f2a // bit v10 v25 v3
+	WORD $0x6ea31f59 // bit v25 v26 v3
+	WORD $0x4efb3543 // cmgt.64 v3 v10 v27
+	VMOV V27.B16, V15.B16
+	WORD $0x6ea31d4f // bit v15 v10 v3
+	WORD $0x6ea31f6a // bit v10 v27 v3
+	WORD $0x4eea3723 // cmgt.64 v3 v25 v10
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea31f24 // bit v4 v25 v3
+	VMOV V25.B16, V18.B16
+	WORD $0x6ea31d52 // bit v18 v10 v3
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F5, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F6, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F4, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F18, 0(R7)
 	ADD R3, R7, R7
 	ADD $16, R2
 	ADD $16, R4
@@ -51758,193 +55098,193 @@ l3:
 	WORD $0x6ea91e5e // bit v30 v18 v9
 	FMOVQ F3, 16(RSP)
 	ADD R1<<4, R0, R0
-	FMOVQ 32(RSP), F3
-	WORD $0x4ee33449 // cmgt.64 v9 v2 v3
-	WORD $0x6ea91c43 // bit v3 v2 v9
-	FMOVQ 64(RSP), F2
-	WORD $0x4ee237c9 // cmgt.64 v9 v30 v2
-	WORD $0x6ea91fc2 // bit v2 v30 v9
-	FMOVQ 80(RSP), F9
-	WORD $0x4ee93732 // cmgt.64 v18 v25 v9
-	WORD $0x6eb21f29 // bit v9 v25 v18
-	FMOVQ 96(RSP), F18
-	WORD $0x4ef236f9 // cmgt.64 v25 v23 v18
-	WORD $0x6eb91ef2 // bit v18 v23 v25
-	FMOVQ 112(RSP), F23
-	WORD $0x4ef73799 // cmgt.64 v25 v28 v23
-	WORD $0x6eb91f97 // bit v23 v28 v25
-	WORD $0x4ee535d9 // cmgt.64 v25 v14 v5
-	VMOV V5.B16, V28.B16
-	WORD $0x6eb91ddc // bit v28 v14 v25
-	WORD $0x4ee6376e // cmgt.64 v14 v27 v6
-	VMOV V6.B16, V25.B16
-	WORD $0x6eae1f79 // bit v25 v27 v14
-	WORD $0x4ee737ae // cmgt.64 v14 v29 v7
-	VMOV V7.B16, V27.B16
-	WORD $0x6eae1fbb // bit v27 v29 v14
-	WORD $0x4eec370e // cmgt.64 v14 v24 v12
-	VMOV V12.B16, V29.B16
-	WORD $0x6eae1f1d // bit v29 v24 v14
-	WORD $0x4ee835ee // cmgt.64 v14 v15 v8
-	VMOV V8.B16, V24.B16
-	WORD $0x6eae1df8 // bit v24 v15 v14
-	WORD $0x4ee4368e // cmgt.64 v14 v20 v4
-	VMOV V4.B16, V15.B16
-	WORD $0x6eae1e8f // bit v15 v20 v14
-	WORD $0x4eea36ce // cmgt.64 v14 v22 v10
-	VMOV V10.B16, V20.B16
-	WORD $0x6eae1ed4 // bit v20 v22 v14
-	WORD $0x4eed362e // cmgt.64 v14 v17 v13
-	VMOV V13.B16, V22.B16
-	WORD $0x6eae1e36 // bit v22 v17 v14
-	WORD $0x4eeb360e // cmgt.64 v14 v16 v11
-	VMOV V11.B16, V17.B16
-	WORD $0x6eae1e11 // bit v17 v16 v14
-	WORD $0x4ef336ae // cmgt.64 v14 v21 v19
-	VMOV V19.B16, V16.B16
-	WORD $0x6eae1eb0 // bit v16 v21 v14
-	FMOVQ 48(RSP), F14
-	WORD $0x4eee3755 // cmgt.64 v21 v26 v14
-	WORD $0x6eb51f4e // bit v14 v26 v21
-	WORD $0x4efd3475 // cmgt.64 v21 v3 v29
-	VMOV V29.B16, V26.B16
-	WORD $0x6eb51c7a // bit v26 v3 v21
-	WORD $0x6eb51fa3 // bit v3 v29 v21
-	WORD $0x4ef83455 // cmgt.64 v21 v2 v24
-	VMOV V24.B16, V29.B16
-	WORD $0x6eb51c5d // bit v29 v2 v21
-	WORD $0x6eb51f02 // bit v2 v24 v21
-	WORD $0x4eef3535 // cmgt.64 v21 v9 v15
-	VMOV V15.B16, V24.B16
-	WORD $0x6eb51d38 // bit v24 v9 v21
-	WORD $0x6eb51de9 // bit v9 v15 v21
-	WORD $0x4ef4364f // cmgt.64 v15 v18 v20
-	VMOV V20.B16, V21.B16
-	WORD $0x6eaf1e55 // bit v21 v18 v15
-	WORD $0x6eaf1e92 // bit v18 v20 v15
-	WORD $0x4ef636ef // cmgt.64 v15 v23 v22
-	VMOV V22.B16, V20.B16
-	WORD $0x6eaf1ef4 // bit v20 v23 v15
-	WORD $0x6eaf1ed7 // bit v23 v22 v15
-	WORD $0x4ef1378f // cmgt.64 v15 v28 v17
-	VMOV V17.B16, V22.B16
-	WORD $0x6eaf1f96 // bit v22 v28 v15
-	WORD $0x6eaf1e3c // bit v28 v17 v15
-	WORD $0x4ef0372f // cmgt.64 v15 v25 v16
-	VMOV V16.B16, V17.B16
-	WORD $0x6eaf1f31 // bit v17 v25 v15
-	WORD $0x6eaf1e19 // bit v25 v16 v15
-	WORD $0x4eee376f // cmgt.64 v15 v27 v14
-	VMOV V14.B16, V16.B16
-	WORD $0x6eaf1f70 // bit v16 v27 v15
-	WORD $0x6eaf1ddb // bit v27 v14 v15
-	WORD $0x4ef4374e // cmgt.64 v14 v26 v20
+	FMOVQ 48(RSP), F3
+	WORD $0x4ee33749 // cmgt.64 v9 v26 v3
+	WORD $0x6ea91f43 // bit v3 v26 v9
+	WORD $0x4ef336a9 // cmgt.64 v9 v21 v19
+	VMOV V19.B16, V18.B16
+	WORD $0x6ea91eb2 // bit v18 v21 v9
+	WORD $0x4eeb3609 // cmgt.64 v9 v16 v11
+	VMOV V11.B16, V21.B16
+	WORD $0x6ea91e15 // bit v21 v16 v9
+	WORD $0x4eed3629 // cmgt.64 v9 v17 v13
+	VMOV V13.B16, V16.B16
+	WORD $0x6ea91e30 // bit v16 v17 v9
+	WORD $0x4eea36c9 // cmgt.64 v9 v22 v10
+	VMOV V10.B16, V17.B16
+	WORD $0x6ea91ed1 // bit v17 v22 v9
+	WORD $0x4ee43689 // cmgt.64 v9 v20 v4
+	VMOV V4.B16, V22.B16
+	WORD $0x6ea91e96 // bit v22 v20 v9
+	WORD $0x4ee835e9 // cmgt.64 v9 v15 v8
+	VMOV V8.B16, V20.B16
+	WORD $0x6ea91df4 // bit v20 v15 v9
+	WORD $0x4eec3709 // cmgt.64 v9 v24 v12
+	VMOV V12.B16, V15.B16
+	WORD $0x6ea91f0f // bit v15 v24 v9
+	WORD $0x4ee737a9 // cmgt.64 v9 v29 v7
+	VMOV V7.B16, V24.B16
+	WORD $0x6ea91fb8 // bit v24 v29 v9
+	WORD $0x4ee63769 // cmgt.64 v9 v27 v6
+	VMOV V6.B16, V26.B16
+	WORD $0x6ea91f7a // bit v26 v27 v9
+	WORD $0x4ee535c9 // cmgt.64 v9 v14 v5
+	VMOV V5.B16, V27.B16
+	WORD $0x6ea91ddb // bit v27 v14 v9
+	FMOVQ 112(RSP), F9
+	WORD $0x4ee9378e // cmgt.64 v14 v28 v9
+	WORD $0x6eae1f89 // bit v9 v28 v14
+	FMOVQ 96(RSP), F14
+	WORD $0x4eee36fc // cmgt.64 v28 v23 v14
+	WORD $0x6ebc1eee // bit v14 v23 v28
+	FMOVQ 80(RSP), F23
+	WORD $0x4ef7373c // cmgt.64 v28 v25 v23
+	WORD $0x6ebc1f37 // bit v23 v25 v28
+	FMOVQ 64(RSP), F25
+	WORD $0x4ef937dc // cmgt.64 v28 v30 v25
+	WORD $0x6ebc1fd9 // bit v25 v30 v28
+	FMOVQ 32(RSP), F28
+	WORD $0x4efc345d // cmgt.64 v29 v2 v28
+	WORD $0x6ebd1c5c // bit v28 v2 v29
+	WORD $0x4eef3782 // cmgt.64 v2 v28 v15
+	VMOV V15.B16, V29.B16
+	WORD $0x6ea21f9d // bit v29 v28 v2
+	WORD $0x6ea21dfc // bit v28 v15 v2
+	WORD $0x4ef43722 // cmgt.64 v2 v25 v20
 	VMOV V20.B16, V15.B16
-	WORD $0x6eae1f4f // bit v15 v26 v14
-	WORD $0x6eae1e9a // bit v26 v20 v14
-	WORD $0x4ef637ae // cmgt.64 v14 v29 v22
+	WORD $0x6ea21f2f // bit v15 v25 v2
+	WORD $0x6ea21e99 // bit v25 v20 v2
+	WORD $0x4ef636e2 // cmgt.64 v2 v23 v22
 	VMOV V22.B16, V20.B16
-	WORD $0x6eae1fb4 // bit v20 v29 v14
-	WORD $0x6eae1edd // bit v29 v22 v14
-	WORD $0x4ef1370e // cmgt.64 v14 v24 v17
+	WORD $0x6ea21ef4 // bit v20 v23 v2
+	WORD $0x6ea21ed7 // bit v23 v22 v2
+	WORD $0x4ef135c2 // cmgt.64 v2 v14 v17
 	VMOV V17.B16, V22.B16
-	WORD $0x6eae1f16 // bit v22 v24 v14
-	WORD $0x6eae1e38 // bit v24 v17 v14
-	WORD $0x4ef036ae // cmgt.64 v14 v21 v16
+	WORD $0x6ea21dd6 // bit v22 v14 v2
+	WORD $0x6ea21e2e // bit v14 v17 v2
+	WORD $0x4ef03522 // cmgt.64 v2 v9 v16
 	VMOV V16.B16, V17.B16
-	WORD $0x6eae1eb1 // bit v17 v21 v14
-	WORD $0x6eae1e15 // bit v21 v16 v14
-	WORD $0x4ef635ee // cmgt.64 v14 v15 v22
-	VMOV V22.B16, V16.B16
-	WORD $0x6eae1df0 // bit v16 v15 v14
-	WORD $0x6eae1ecf // bit v15 v22 v14
-	WORD $0x4ef1368e // cmgt.64 v14 v20 v17
-	VMOV V17.B16, V22.B16
-	WORD $0x6eae1e96 // bit v22 v20 v14
-	WORD $0x6eae1e34 // bit v20 v17 v14
-	WORD $0x4ef6360e // cmgt.64 v14 v16 v22
-	VMOV V22.B16, V17.B16
-	WORD $0x6eae1e11 // bit v17 v16 v14
-	WORD $0x6eae1ed0 // bit v16 v22 v14
-	WORD $0x4ef435ee // cmgt.64 v14 v15 v20
+	WORD $0x6ea21d31 // bit v17 v9 v2
+	WORD $0x6ea21e09 // bit v9 v16 v2
+	WORD $0x4ef53762 // cmgt.64 v2 v27 v21
+	VMOV V21.B16, V16.B16
+	WORD $0x6ea21f70 // bit v16 v27 v2
+	WORD $0x6ea21ebb // bit v27 v21 v2
+	WORD $0x4ef23742 // cmgt.64 v2 v26 v18
+	VMOV V18.B16, V21.B16
+	WORD $0x6ea21f55 // bit v21 v26 v2
+	WORD $0x6ea21e5a // bit v26 v18 v2
+	WORD $0x4ee33702 // cmgt.64 v2 v24 v3
+	VMOV V3.B16, V18.B16
+	WORD $0x6ea21f12 // bit v18 v24 v2
+	WORD $0x6ea21c78 // bit v24 v3 v2
+	WORD $0x4ef137a2 // cmgt.64 v2 v29 v17
+	VMOV V17.B16, V3.B16
+	WORD $0x6ea21fa3 // bit v3 v29 v2
+	WORD $0x6ea21e3d // bit v29 v17 v2
+	WORD $0x4ef035e2 // cmgt.64 v2 v15 v16
+	VMOV V16.B16, V17.B16
+	WORD $0x6ea21df1 // bit v17 v15 v2
+	WORD $0x6ea21e0f // bit v15 v16 v2
+	WORD $0x4ef53682 // cmgt.64 v2 v20 v21
+	VMOV V21.B16, V16.B16
+	WORD $0x6ea21e90 // bit v16 v20 v2
+	WORD $0x6ea21eb4 // bit v20 v21 v2
+	WORD $0x4ef236c2 // cmgt.64 v2 v22 v18
+	VMOV V18.B16, V21.B16
+	WORD $0x6ea21ed5 // bit v21 v22 v2
+	WORD $0x6ea21e56 // bit v22 v18 v2
+	WORD $0x4ef03462 // cmgt.64 v2 v3 v16
+	VMOV V16.B16, V18.B16
+	WORD $0x6ea21c72 // bit v18 v3 v2
+	WORD $0x6ea21e03 // bit v3 v16 v2
+	WORD $0x4ef53622 // cmgt.64 v2 v17 v21
+	VMOV V21.B16, V16.B16
+	WORD $0x6ea21e30 // bit v16 v17 v2
+	WORD $0x6ea21eb1 // bit v17 v21 v2
+	WORD $0x4ef03642 // cmgt.64 v2 v18 v16
+	VMOV V16.B16, V21.B16
+	WORD $0x6ea21e55 // bit v21 v18 v2
+	WORD $0x6ea21e12 // bit v18 v16 v2
+	WORD $0x4ef13462 // cmgt.64 v2 v3 v17
+	VMOV V17.B16, V16.B16
+	WORD $0x6ea21c70 // bit v16 v3 v2
+	WORD $0x6ea21e23 // bit v3 v17 v2
+	WORD $0x4ef437a2 // cmgt.64 v2 v29 v20
+	VMOV V20.B16, V17.B16
+	WORD $0x6ea21fb1 // bit v17 v29 v2
+	WORD $0x6ea21e9d // bit v29 v20 v2
+	WORD $0x4ef635e2 // cmgt.64 v2 v15 v22
+	VMOV V22.B16, V20.B16
+	WORD $0x6ea21df4 // bit v20 v15 v2
+	WORD $0x6ea21ecf // bit v15 v22 v2
+	WORD $0x4ef43622 // cmgt.64 v2 v17 v20
 	VMOV V20.B16, V22.B16
-	WORD $0x6eae1df6 // bit v22 v15 v14
-	WORD $0x6eae1e8f // bit v15 v20 v14
-	WORD $0x4ef8374e // cmgt.64 v14 v26 v24
+	WORD $0x6ea21e36 // bit v22 v17 v2
+	VMOV V17.B16, V5.B16
+	WORD $0x6ea21e85 // bit v5 v20 v2
+	WORD $0x4eef37a2 // cmgt.64 v2 v29 v15
+	VMOV V15.B16, V6.B16
+	WORD $0x6ea21fa6 // bit v6 v29 v2
+	VMOV V29.B16, V7.B16
+	WORD $0x6ea21de7 // bit v7 v15 v2
+	WORD $0x4ee93782 // cmgt.64 v2 v28 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea21f8f // bit v15 v28 v2
+	WORD $0x6ea21d3c // bit v28 v9 v2
+	WORD $0x4efb3722 // cmgt.64 v2 v25 v27
+	VMOV V27.B16, V9.B16
+	WORD $0x6ea21f29 // bit v9 v25 v2
+	WORD $0x6ea21f79 // bit v25 v27 v2
+	WORD $0x4efa36e2 // cmgt.64 v2 v23 v26
+	VMOV V26.B16, V17.B16
+	WORD $0x6ea21ef1 // bit v17 v23 v2
+	WORD $0x6ea21f57 // bit v23 v26 v2
+	WORD $0x4ef835c2 // cmgt.64 v2 v14 v24
 	VMOV V24.B16, V20.B16
-	WORD $0x6eae1f54 // bit v20 v26 v14
-	WORD $0x6eae1f1a // bit v26 v24 v14
-	WORD $0x4ef537ae // cmgt.64 v14 v29 v21
-	VMOV V21.B16, V24.B16
-	WORD $0x6eae1fb8 // bit v24 v29 v14
-	WORD $0x6eae1ebd // bit v29 v21 v14
-	WORD $0x4ef8368e // cmgt.64 v14 v20 v24
-	VMOV V24.B16, V21.B16
-	WORD $0x6eae1e95 // bit v21 v20 v14
-	VMOV V20.B16, V5.B16
-	WORD $0x6eae1f05 // bit v5 v24 v14
-	WORD $0x4efd374e // cmgt.64 v14 v26 v29
-	VMOV V29.B16, V6.B16
-	WORD $0x6eae1f46 // bit v6 v26 v14
-	VMOV V26.B16, V7.B16
-	WORD $0x6eae1fa7 // bit v7 v29 v14
-	WORD $0x4ef7346e // cmgt.64 v14 v3 v23
-	VMOV V23.B16, V20.B16
-	WORD $0x6eae1c74 // bit v20 v3 v14
-	WORD $0x6eae1ee3 // bit v3 v23 v14
-	WORD $0x4efc344e // cmgt.64 v14 v2 v28
-	VMOV V28.B16, V23.B16
-	WORD $0x6eae1c57 // bit v23 v2 v14
-	WORD $0x6eae1f82 // bit v2 v28 v14
-	WORD $0x4ef9352e // cmgt.64 v14 v9 v25
-	VMOV V25.B16, V24.B16
-	WORD $0x6eae1d38 // bit v24 v9 v14
-	WORD $0x6eae1f29 // bit v9 v25 v14
-	WORD $0x4efb364e // cmgt.64 v14 v18 v27
-	VMOV V27.B16, V25.B16
-	WORD $0x6eae1e59 // bit v25 v18 v14
-	WORD $0x6eae1f72 // bit v18 v27 v14
-	WORD $0x4ef8368e // cmgt.64 v14 v20 v24
-	VMOV V24.B16, V26.B16
-	WORD $0x6eae1e9a // bit v26 v20 v14
-	WORD $0x6eae1f14 // bit v20 v24 v14
-	WORD $0x4ef936ee // cmgt.64 v14 v23 v25
-	VMOV V25.B16, V24.B16
-	WORD $0x6eae1ef8 // bit v24 v23 v14
-	WORD $0x6eae1f37 // bit v23 v25 v14
-	WORD $0x4ef8374e // cmgt.64 v14 v26 v24
-	VMOV V24.B16, V12.B16
-	WORD $0x6eae1f4c // bit v12 v26 v14
-	VMOV V26.B16, V8.B16
-	WORD $0x6eae1f08 // bit v8 v24 v14
-	WORD $0x4ef7368e // cmgt.64 v14 v20 v23
-	VMOV V23.B16, V4.B16
-	WORD $0x6eae1e84 // bit v4 v20 v14
-	VMOV V20.B16, V10.B16
-	WORD $0x6eae1eea // bit v10 v23 v14
-	WORD $0x4ee9346e // cmgt.64 v14 v3 v9
-	VMOV V9.B16, V20.B16
-	WORD $0x6eae1c74 // bit v20 v3 v14
-	WORD $0x6eae1d23 // bit v3 v9 v14
-	WORD $0x4ef23449 // cmgt.64 v9 v2 v18
-	VMOV V18.B16, V14.B16
-	WORD $0x6ea91c4e // bit v14 v2 v9
-	WORD $0x6ea91e42 // bit v2 v18 v9
-	WORD $0x4eee3689 // cmgt.64 v9 v20 v14
-	VMOV V14.B16, V13.B16
-	WORD $0x6ea91e8d // bit v13 v20 v9
-	VMOV V20.B16, V11.B16
-	WORD $0x6ea91dcb // bit v11 v14 v9
-	WORD $0x4ee23469 // cmgt.64 v9 v3 v2
-	VMOV V2.B16, V19.B16
-	WORD $0x6ea91c73 // bit v19 v3 v9
-	WORD $0x6ea91c43 // bit v3 v2 v9
-	FMOVQ F17, 32(RSP)
-	FMOVQ F16, 64(RSP)
-	FMOVQ F22, 80(RSP)
-	FMOVQ F15, 96(RSP)
-	FMOVQ F21, 112(RSP)
-	FMOVQ F3, 48(RSP)
+	WORD $0x6ea21dd4 // bit v20 v14 v2
+	WORD $0x6ea21f0e // bit v14 v24 v2
+	WORD $0x4ef135e2 // cmgt.64 v2 v15 v17
+	VMOV V17.B16, V24.B16
+	WORD $0x6ea21df8 // bit v24 v15 v2
+	WORD $0x6ea21e2f // bit v15 v17 v2
+	WORD $0x4ef43522 // cmgt.64 v2 v9 v20
+	VMOV V20.B16, V17.B16
+	WORD $0x6ea21d31 // bit v17 v9 v2
+	WORD $0x6ea21e89 // bit v9 v20 v2
+	WORD $0x4ef13702 // cmgt.64 v2 v24 v17
+	VMOV V17.B16, V12.B16
+	WORD $0x6ea21f0c // bit v12 v24 v2
+	VMOV V24.B16, V8.B16
+	WORD $0x6ea21e28 // bit v8 v17 v2
+	WORD $0x4ee935e2 // cmgt.64 v2 v15 v9
+	VMOV V9.B16, V4.B16
+	WORD $0x6ea21de4 // bit v4 v15 v2
+	VMOV V15.B16, V10.B16
+	WORD $0x6ea21d2a // bit v10 v9 v2
+	WORD $0x4ef73782 // cmgt.64 v2 v28 v23
+	VMOV V23.B16, V9.B16
+	WORD $0x6ea21f89 // bit v9 v28 v2
+	WORD $0x6ea21efc // bit v28 v23 v2
+	WORD $0x4eee3722 // cmgt.64 v2 v25 v14
+	VMOV V14.B16, V15.B16
+	WORD $0x6ea21f2f // bit v15 v25 v2
+	WORD $0x6ea21dd9 // bit v25 v14 v2
+	WORD $0x4eef3522 // cmgt.64 v2 v9 v15
+	VMOV V15.B16, V13.B16
+	WORD $0x6ea21d2d // bit v13 v9 v2
+	VMOV V9.B16, V11.B16
+	WORD $0x6ea21deb // bit v11 v15 v2
+	WORD $0x4ef93782 // cmgt.64 v2 v28 v25
+	VMOV V25.B16, V19.B16
+	WORD $0x6ea21f93 // bit v19 v28 v2
+	WORD $0x6ea21f3c // bit v28 v25 v2
+	FMOVQ F21, 32(RSP)
+	FMOVQ F18, 64(RSP)
+	FMOVQ F16, 80(RSP)
+	FMOVQ F3, 96(RSP)
+	FMOVQ F22, 112(RSP)
+	FMOVQ F28, 48(RSP)
 	CMP R8, R7
 	BLT l3
 
@@ -51995,7 +55335,3633 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x32(SB), $352-96
+TEXT ·topNEONx8x24(SB), $416-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.D2
+	FMOVQ F0, 16(RSP)
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V0.D2
+	FMOVQ F0, 32(RSP)
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V0.D2
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(RSP), F3
+	FMOVQ F0, 48(RSP)
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V6.B16
+	WORD $0x6ea51c26 // bit v6 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e221ca5 // and v5 v5 v2
+	WORD $0x4ea01ca5 // orr v5 v5 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee53487 // cmgt.64 v7 v4 v5
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea71c88 // bit v8 v4 v7
+	WORD $0x6ea71ca4 // bit v4 v5 v7
+	WORD $0x4ee834c5 // cmgt.64 v5 v6 v8
+	VMOV V8.B16, V7.B16
+	WORD $0x6ea51cc7 // bit v7 v6 v5
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V8.B16
+	WORD $0x6ea51c28 // bit v8 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x4ee63504 // cmgt.64 v4 v8 v6
+	VMOV V6.B16, V5.B16
+	WORD $0x6ea41d05 // bit v5 v8 v4
+	WORD $0x6ea41cc8 // bit v8 v6 v4
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea91c8a // bit v10 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee934cb // cmgt.64 v11 v6 v9
+	VMOV V9.B16, V12.B16
+	WORD $0x6eab1ccc // bit v12 v6 v11
+	WORD $0x6eab1d26 // bit v6 v9 v11
+	WORD $0x4eec3549 // cmgt.64 v9 v10 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x6ea91d8a // bit v10 v12 v9
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V12.B16
+	WORD $0x6ea91c8c // bit v12 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	WORD $0x4eea3586 // cmgt.64 v6 v12 v10
+	VMOV V10.B16, V9.B16
+	WORD $0x6ea61d89 // bit v9 v12 v6
+	WORD $0x6ea61d4c // bit v12 v10 v6
+	WORD $0x4eeb34e6 // cmgt.64 v6 v7 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea61cea // bit v10 v7 v6
+	WORD $0x6ea61d67 // bit v7 v11 v6
+	WORD $0x4eec3506 // cmgt.64 v6 v8 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea61d0b // bit v11 v8 v6
+	WORD $0x6ea61d88 // bit v8 v12 v6
+	WORD $0x4ee73566 // cmgt.64 v6 v11 v7
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea61d6c // bit v12 v11 v6
+	WORD $0x6ea61ceb // bit v11 v7 v6
+	WORD $0x4ee934a6 // cmgt.64 v6 v5 v9
+	VMOV V9.B16, V7.B16
+	WORD $0x6ea61ca7 // bit v7 v5 v6
+	WORD $0x6ea61d25 // bit v5 v9 v6
+	WORD $0x4ee43426 // cmgt.64 v6 v1 v4
+	VMOV V4.B16, V9.B16
+	WORD $0x6ea61c29 // bit v9 v1 v6
+	WORD $0x6ea61c81 // bit v1 v4 v6
+	WORD $0x4ee53524 // cmgt.64 v4 v9 v5
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea41d26 // bit v6 v9 v4
+	WORD $0x6ea41ca9 // bit v9 v5 v4
+	WORD $0x4eec34e4 // cmgt.64 v4 v7 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea41ce5 // bit v5 v7 v4
+	WORD $0x6ea41d87 // bit v7 v12 v4
+	WORD $0x4eeb34c4 // cmgt.64 v4 v6 v11
+	VMOV V11.B16, V12.B16
+	WORD $0x6ea41ccc // bit v12 v6 v4
+	WORD $0x6ea41d66 // bit v6 v11 v4
+	WORD $0x4ee83524 // cmgt.64 v4 v9 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea41d2b // bit v11 v9 v4
+	WORD $0x6ea41d09 // bit v9 v8 v4
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V14.B16
+	WORD $0x6ead1c8e // bit v14 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F13
+	ADD R5, R7, R7
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x4ea01dad // orr v13 v13 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4eed350f // cmgt.64 v15 v8 v13
+	VMOV V13.B16, V16.B16
+	WORD $0x6eaf1d10 // bit v16 v8 v15
+	WORD $0x6eaf1da8 // bit v8 v13 v15
+	WORD $0x4ef035cd // cmgt.64 v13 v14 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6ead1dcf // bit v15 v14 v13
+	WORD $0x6ead1e0e // bit v14 v16 v13
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V16.B16
+	WORD $0x6ead1c90 // bit v16 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	WORD $0x4eee3608 // cmgt.64 v8 v16 v14
+	VMOV V14.B16, V13.B16
+	WORD $0x6ea81e0d // bit v13 v16 v8
+	WORD $0x6ea81dd0 // bit v16 v14 v8
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4eee3511 // cmgt.64 v17 v8 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6eb11d12 // bit v18 v8 v17
+	WORD $0x6eb11dc8 // bit v8 v14 v17
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F17
+	ADD R5, R7, R7
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x4ea01e31 // orr v17 v17 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef135d3 // cmgt.64 v19 v14 v17
+	VMOV V17.B16, V20.B16
+	WORD $0x6eb31dd4 // bit v20 v14 v19
+	WORD $0x6eb31e2e // bit v14 v17 v19
+	WORD $0x4ef43651 // cmgt.64 v17 v18 v20
+	VMOV V20.B16, V19.B16
+	WORD $0x6eb11e53 // bit v19 v18 v17
+	WORD $0x6eb11e92 // bit v18 v20 v17
+	WORD $0x4eee3511 // cmgt.64 v17 v8 v14
+	VMOV V14.B16, V20.B16
+	WORD $0x6eb11d14 // bit v20 v8 v17
+	WORD $0x6eb11dc8 // bit v8 v14 v17
+	WORD $0x4ef2368e // cmgt.64 v14 v20 v18
+	VMOV V18.B16, V17.B16
+	WORD $0x6eae1e91 // bit v17 v20 v14
+	WORD $0x6eae1e54 // bit v20 v18 v14
+	WORD $0x4ef335ee // cmgt.64 v14 v15 v19
+	VMOV V19.B16, V18.B16
+	WORD $0x6eae1df2 // bit v18 v15 v14
+	WORD $0x6eae1e6f // bit v15 v19 v14
+	WORD $0x4ef4360e // cmgt.64 v14 v16 v20
+	VMOV V20.B16, V19.B16
+	WORD $0x6eae1e13 // bit v19 v16 v14
+	WORD $0x6eae1e90 // bit v16 v20 v14
+	WORD $0x4eef366e // cmgt.64 v14 v19 v15
+	VMOV V15.B16, V20.B16
+	WORD $0x6eae1e74 // bit v20 v19 v14
+	WORD $0x6eae1df3 // bit v19 v15 v14
+	WORD $0x4ef135ae // cmgt.64 v14 v13 v17
+	VMOV V17.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	WORD $0x6eae1e2d // bit v13 v17 v14
+	WORD $0x4ee8348e // cmgt.64 v14 v4 v8
+	VMOV V8.B16, V17.B16
+	WORD $0x6eae1c91 // bit v17 v4 v14
+	WORD $0x6eae1d04 // bit v4 v8 v14
+	WORD $0x4eed3628 // cmgt.64 v8 v17 v13
+	VMOV V13.B16, V14.B16
+	WORD $0x6ea81e2e // bit v14 v17 v8
+	WORD $0x6ea81db1 // bit v17 v13 v8
+	WORD $0x4ef435e8 // cmgt.64 v8 v15 v20
+	VMOV V20.B16, V13.B16
+	WORD $0x6ea81ded // bit v13 v15 v8
+	WORD $0x6ea81e8f // bit v15 v20 v8
+	WORD $0x4ef335c8 // cmgt.64 v8 v14 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6ea81dd4 // bit v20 v14 v8
+	WORD $0x6ea81e6e // bit v14 v19 v8
+	WORD $0x4ef03628 // cmgt.64 v8 v17 v16
+	VMOV V16.B16, V19.B16
+	WORD $0x6ea81e33 // bit v19 v17 v8
+	WORD $0x6ea81e11 // bit v17 v16 v8
+	WORD $0x4ef23548 // cmgt.64 v8 v10 v18
+	VMOV V18.B16, V16.B16
+	WORD $0x6ea81d50 // bit v16 v10 v8
+	WORD $0x6ea81e4a // bit v10 v18 v8
+	WORD $0x4eee34c8 // cmgt.64 v8 v6 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6ea81cd2 // bit v18 v6 v8
+	WORD $0x6ea81dc6 // bit v6 v14 v8
+	WORD $0x4eea3648 // cmgt.64 v8 v18 v10
+	VMOV V10.B16, V14.B16
+	WORD $0x6ea81e4e // bit v14 v18 v8
+	WORD $0x6ea81d52 // bit v18 v10 v8
+	WORD $0x4eef34e8 // cmgt.64 v8 v7 v15
+	VMOV V15.B16, V10.B16
+	WORD $0x6ea81cea // bit v10 v7 v8
+	WORD $0x6ea81de7 // bit v7 v15 v8
+	WORD $0x4ef13528 // cmgt.64 v8 v9 v17
+	VMOV V17.B16, V15.B16
+	WORD $0x6ea81d2f // bit v15 v9 v8
+	WORD $0x6ea81e29 // bit v9 v17 v8
+	WORD $0x4ee735e8 // cmgt.64 v8 v15 v7
+	VMOV V7.B16, V17.B16
+	WORD $0x6ea81df1 // bit v17 v15 v8
+	WORD $0x6ea81cef // bit v15 v7 v8
+	WORD $0x4eee3547 // cmgt.64 v7 v10 v14
+	VMOV V14.B16, V8.B16
+	WORD $0x6ea71d48 // bit v8 v10 v7
+	WORD $0x6ea71dca // bit v10 v14 v7
+	WORD $0x4ef23627 // cmgt.64 v7 v17 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea71e2e // bit v14 v17 v7
+	WORD $0x6ea71e51 // bit v17 v18 v7
+	WORD $0x4ee635e7 // cmgt.64 v7 v15 v6
+	VMOV V6.B16, V18.B16
+	WORD $0x6ea71df2 // bit v18 v15 v7
+	WORD $0x6ea71ccf // bit v15 v6 v7
+	WORD $0x4eed34a6 // cmgt.64 v6 v5 v13
+	VMOV V13.B16, V7.B16
+	WORD $0x6ea61ca7 // bit v7 v5 v6
+	WORD $0x6ea61da5 // bit v5 v13 v6
+	WORD $0x4ef33566 // cmgt.64 v6 v11 v19
+	VMOV V19.B16, V13.B16
+	WORD $0x6ea61d6d // bit v13 v11 v6
+	WORD $0x6ea61e6b // bit v11 v19 v6
+	WORD $0x4ee535a6 // cmgt.64 v6 v13 v5
+	VMOV V5.B16, V19.B16
+	WORD $0x6ea61db3 // bit v19 v13 v6
+	WORD $0x6ea61cad // bit v13 v5 v6
+	WORD $0x4ef43585 // cmgt.64 v5 v12 v20
+	VMOV V20.B16, V6.B16
+	WORD $0x6ea51d86 // bit v6 v12 v5
+	WORD $0x6ea51e8c // bit v12 v20 v5
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V20.B16
+	WORD $0x6ea51c34 // bit v20 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x4eec3684 // cmgt.64 v4 v20 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea41e85 // bit v5 v20 v4
+	WORD $0x6ea41d94 // bit v20 v12 v4
+	WORD $0x4ef334c4 // cmgt.64 v4 v6 v19
+	VMOV V19.B16, V12.B16
+	WORD $0x6ea41ccc // bit v12 v6 v4
+	WORD $0x6ea41e66 // bit v6 v19 v4
+	WORD $0x4eed34a4 // cmgt.64 v4 v5 v13
+	VMOV V13.B16, V19.B16
+	WORD $0x6ea41cb3 // bit v19 v5 v4
+	WORD $0x6ea41da5 // bit v5 v13 v4
+	WORD $0x4eeb3684 // cmgt.64 v4 v20 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea41e8d // bit v13 v20 v4
+	WORD $0x6ea41d74 // bit v20 v11 v4
+	WORD $0x4ee834e4 // cmgt.64 v4 v7 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea41ceb // bit v11 v7 v4
+	WORD $0x6ea41d07 // bit v7 v8 v4
+	WORD $0x4eea3584 // cmgt.64 v4 v12 v10
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea41d88 // bit v8 v12 v4
+	WORD $0x6ea41d4c // bit v12 v10 v4
+	WORD $0x4eee34c4 // cmgt.64 v4 v6 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea41cca // bit v10 v6 v4
+	WORD $0x6ea41dc6 // bit v6 v14 v4
+	WORD $0x4ef13664 // cmgt.64 v4 v19 v17
+	VMOV V17.B16, V14.B16
+	WORD $0x6ea41e6e // bit v14 v19 v4
+	WORD $0x6ea41e33 // bit v19 v17 v4
+	WORD $0x4ef234a4 // cmgt.64 v4 v5 v18
+	VMOV V18.B16, V17.B16
+	WORD $0x6ea41cb1 // bit v17 v5 v4
+	WORD $0x6ea41e45 // bit v5 v18 v4
+	WORD $0x4eef35a4 // cmgt.64 v4 v13 v15
+	VMOV V15.B16, V18.B16
+	WORD $0x6ea41db2 // bit v18 v13 v4
+	WORD $0x6ea41ded // bit v13 v15 v4
+	WORD $0x4ee93684 // cmgt.64 v4 v20 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea41e8f // bit v15 v20 v4
+	WORD $0x6ea41d34 // bit v20 v9 v4
+	ADD $256, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee93495 // cmgt.64 v21 v4 v9
+	VMOV V9.B16, V22.B16
+	WORD $0x6eb51c96 // bit v22 v4 v21
+	WORD $0x6eb51d24 // bit v4 v9 v21
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x4ea01eb5 // orr v21 v21 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef53537 // cmgt.64 v23 v9 v21
+	VMOV V21.B16, V24.B16
+	WORD $0x6eb71d38 // bit v24 v9 v23
+	WORD $0x6eb71ea9 // bit v9 v21 v23
+	WORD $0x4ef836d5 // cmgt.64 v21 v22 v24
+	VMOV V24.B16, V23.B16
+	WORD $0x6eb51ed7 // bit v23 v22 v21
+	WORD $0x6eb51f16 // bit v22 v24 v21
+	WORD $0x4ee93495 // cmgt.64 v21 v4 v9
+	VMOV V9.B16, V24.B16
+	WORD $0x6eb51c98 // bit v24 v4 v21
+	WORD $0x6eb51d24 // bit v4 v9 v21
+	WORD $0x4ef63709 // cmgt.64 v9 v24 v22
+	VMOV V22.B16, V21.B16
+	WORD $0x6ea91f15 // bit v21 v24 v9
+	WORD $0x6ea91ed8 // bit v24 v22 v9
+	ADD $320, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef63539 // cmgt.64 v25 v9 v22
+	VMOV V22.B16, V26.B16
+	WORD $0x6eb91d3a // bit v26 v9 v25
+	WORD $0x6eb91ec9 // bit v9 v22 v25
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F25
+	ADD R5, R7, R7
+	WORD $0x4e221f39 // and v25 v25 v2
+	WORD $0x4ea01f39 // orr v25 v25 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef936db // cmgt.64 v27 v22 v25
+	VMOV V25.B16, V28.B16
+	WORD $0x6ebb1edc // bit v28 v22 v27
+	WORD $0x6ebb1f36 // bit v22 v25 v27
+	WORD $0x4efc3759 // cmgt.64 v25 v26 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6eb91f5b // bit v27 v26 v25
+	WORD $0x6eb91f9a // bit v26 v28 v25
+	WORD $0x4ef63539 // cmgt.64 v25 v9 v22
+	VMOV V22.B16, V28.B16
+	WORD $0x6eb91d3c // bit v28 v9 v25
+	WORD $0x6eb91ec9 // bit v9 v22 v25
+	WORD $0x4efa3796 // cmgt.64 v22 v28 v26
+	VMOV V26.B16, V25.B16
+	WORD $0x6eb61f99 // bit v25 v28 v22
+	WORD $0x6eb61f5c // bit v28 v26 v22
+	WORD $0x4efb36f6 // cmgt.64 v22 v23 v27
+	VMOV V27.B16, V26.B16
+	WORD $0x6eb61efa // bit v26 v23 v22
+	WORD $0x6eb61f77 // bit v23 v27 v22
+	WORD $0x4efc3716 // cmgt.64 v22 v24 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6eb61f1b // bit v27 v24 v22
+	WORD $0x6eb61f98 // bit v24 v28 v22
+	WORD $0x4ef73776 // cmgt.64 v22 v27 v23
+	VMOV V23.B16, V28.B16
+	WORD $0x6eb61f7c // bit v28 v27 v22
+	WORD $0x6eb61efb // bit v27 v23 v22
+	WORD $0x4ef936b6 // cmgt.64 v22 v21 v25
+	VMOV V25.B16, V23.B16
+	WORD $0x6eb61eb7 // bit v23 v21 v22
+	WORD $0x6eb61f35 // bit v21 v25 v22
+	WORD $0x4ee93496 // cmgt.64 v22 v4 v9
+	VMOV V9.B16, V25.B16
+	WORD $0x6eb61c99 // bit v25 v4 v22
+	WORD $0x6eb61d24 // bit v4 v9 v22
+	WORD $0x4ef53729 // cmgt.64 v9 v25 v21
+	VMOV V21.B16, V22.B16
+	WORD $0x6ea91f36 // bit v22 v25 v9
+	WORD $0x6ea91eb9 // bit v25 v21 v9
+	WORD $0x4efc36e9 // cmgt.64 v9 v23 v28
+	VMOV V28.B16, V21.B16
+	WORD $0x6ea91ef5 // bit v21 v23 v9
+	WORD $0x6ea91f97 // bit v23 v28 v9
+	WORD $0x4efb36c9 // cmgt.64 v9 v22 v27
+	VMOV V27.B16, V28.B16
+	WORD $0x6ea91edc // bit v28 v22 v9
+	WORD $0x6ea91f76 // bit v22 v27 v9
+	WORD $0x4ef83729 // cmgt.64 v9 v25 v24
+	VMOV V24.B16, V27.B16
+	WORD $0x6ea91f3b // bit v27 v25 v9
+	WORD $0x6ea91f19 // bit v25 v24 v9
+	ADD $384, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef8353d // cmgt.64 v29 v9 v24
+	VMOV V24.B16, V30.B16
+	WORD $0x6ebd1d3e // bit v30 v9 v29
+	WORD $0x6ebd1f09 // bit v9 v24 v29
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F29
+	ADD R5, R7, R7
+	WORD $0x4e221fbd // and v29 v29 v2
+	WORD $0x4ea01fbd // orr v29 v29 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4efd371f // cmgt.64 v31 v24 v29
+	FMOVQ F1, 64(RSP)
+	VMOV V29.B16, V1.B16
+	WORD $0x6ebf1f01 // bit v1 v24 v31
+	WORD $0x6ebf1fb8 // bit v24 v29 v31
+	WORD $0x4ee137dd // cmgt.64 v29 v30 v1
+	VMOV V1.B16, V31.B16
+	WORD $0x6ebd1fdf // bit v31 v30 v29
+	WORD $0x6ebd1c3e // bit v30 v1 v29
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V29.B16
+	WORD $0x6ea11d3d // bit v29 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4efe37a1 // cmgt.64 v1 v29 v30
+	VMOV V30.B16, V24.B16
+	WORD $0x6ea11fb8 // bit v24 v29 v1
+	WORD $0x6ea11fdd // bit v29 v30 v1
+	ADD $448, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fde // and v30 v30 v2
+	WORD $0x4ea01fde // orr v30 v30 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ F14, 80(RSP)
+	WORD $0x4efe342e // cmgt.64 v14 v1 v30
+	FMOVQ F18, 96(RSP)
+	VMOV V30.B16, V18.B16
+	WORD $0x6eae1c32 // bit v18 v1 v14
+	WORD $0x6eae1fc1 // bit v1 v30 v14
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fc2 // and v2 v30 v2
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee235c3 // cmgt.64 v3 v14 v2
+	VMOV V2.B16, V30.B16
+	WORD $0x6ea31dde // bit v30 v14 v3
+	WORD $0x6ea31c4e // bit v14 v2 v3
+	WORD $0x4efe3642 // cmgt.64 v2 v18 v30
+	VMOV V30.B16, V3.B16
+	WORD $0x6ea21e43 // bit v3 v18 v2
+	WORD $0x6ea21fd2 // bit v18 v30 v2
+	WORD $0x4eee3422 // cmgt.64 v2 v1 v14
+	VMOV V14.B16, V30.B16
+	WORD $0x6ea21c3e // bit v30 v1 v2
+	WORD $0x6ea21dc1 // bit v1 v14 v2
+	WORD $0x4ef237c2 // cmgt.64 v2 v30 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea21fce // bit v14 v30 v2
+	WORD $0x6ea21e5e // bit v30 v18 v2
+	WORD $0x4ee337e2 // cmgt.64 v2 v31 v3
+	VMOV V3.B16, V18.B16
+	WORD $0x6ea21ff2 // bit v18 v31 v2
+	WORD $0x6ea21c7f // bit v31 v3 v2
+	WORD $0x4efe37a2 // cmgt.64 v2 v29 v30
+	VMOV V30.B16, V3.B16
+	WORD $0x6ea21fa3 // bit v3 v29 v2
+	WORD $0x6ea21fdd // bit v29 v30 v2
+	WORD $0x4eff3462 // cmgt.64 v2 v3 v31
+	VMOV V31.B16, V30.B16
+	WORD $0x6ea21c7e // bit v30 v3 v2
+	WORD $0x6ea21fe3 // bit v3 v31 v2
+	WORD $0x4eee3702 // cmgt.64 v2 v24 v14
+	VMOV V14.B16, V31.B16
+	WORD $0x6ea21f1f // bit v31 v24 v2
+	WORD $0x6ea21dd8 // bit v24 v14 v2
+	WORD $0x4ee13522 // cmgt.64 v2 v9 v1
+	VMOV V1.B16, V14.B16
+	WORD $0x6ea21d2e // bit v14 v9 v2
+	WORD $0x6ea21c29 // bit v9 v1 v2
+	WORD $0x4ef835c1 // cmgt.64 v1 v14 v24
+	VMOV V24.B16, V2.B16
+	WORD $0x6ea11dc2 // bit v2 v14 v1
+	WORD $0x6ea11f0e // bit v14 v24 v1
+	WORD $0x4efe37e1 // cmgt.64 v1 v31 v30
+	VMOV V30.B16, V24.B16
+	WORD $0x6ea11ff8 // bit v24 v31 v1
+	WORD $0x6ea11fdf // bit v31 v30 v1
+	WORD $0x4ee33441 // cmgt.64 v1 v2 v3
+	VMOV V3.B16, V30.B16
+	WORD $0x6ea11c5e // bit v30 v2 v1
+	WORD $0x6ea11c62 // bit v2 v3 v1
+	WORD $0x4efd35c1 // cmgt.64 v1 v14 v29
+	VMOV V29.B16, V3.B16
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x6ea11fae // bit v14 v29 v1
+	WORD $0x4ef23741 // cmgt.64 v1 v26 v18
+	VMOV V18.B16, V29.B16
+	WORD $0x6ea11f5d // bit v29 v26 v1
+	WORD $0x6ea11e5a // bit v26 v18 v1
+	WORD $0x4ee236c1 // cmgt.64 v1 v22 v2
+	VMOV V2.B16, V18.B16
+	WORD $0x6ea11ed2 // bit v18 v22 v1
+	WORD $0x6ea11c56 // bit v22 v2 v1
+	WORD $0x4efa3641 // cmgt.64 v1 v18 v26
+	VMOV V26.B16, V2.B16
+	WORD $0x6ea11e42 // bit v2 v18 v1
+	WORD $0x6ea11f52 // bit v18 v26 v1
+	WORD $0x4eff36e1 // cmgt.64 v1 v23 v31
+	VMOV V31.B16, V26.B16
+	WORD $0x6ea11efa // bit v26 v23 v1
+	WORD $0x6ea11ff7 // bit v23 v31 v1
+	WORD $0x4eee3721 // cmgt.64 v1 v25 v14
+	VMOV V14.B16, V31.B16
+	WORD $0x6ea11f3f // bit v31 v25 v1
+	WORD $0x6ea11dd9 // bit v25 v14 v1
+	WORD $0x4ef737e1 // cmgt.64 v1 v31 v23
+	VMOV V23.B16, V14.B16
+	WORD $0x6ea11fee // bit v14 v31 v1
+	WORD $0x6ea11eff // bit v31 v23 v1
+	WORD $0x4ee23741 // cmgt.64 v1 v26 v2
+	VMOV V2.B16, V23.B16
+	WORD $0x6ea11f57 // bit v23 v26 v1
+	WORD $0x6ea11c5a // bit v26 v2 v1
+	WORD $0x4ef235c1 // cmgt.64 v1 v14 v18
+	VMOV V18.B16, V2.B16
+	WORD $0x6ea11dc2 // bit v2 v14 v1
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x4ef637e1 // cmgt.64 v1 v31 v22
+	VMOV V22.B16, V18.B16
+	WORD $0x6ea11ff2 // bit v18 v31 v1
+	WORD $0x6ea11edf // bit v31 v22 v1
+	WORD $0x4ef836a1 // cmgt.64 v1 v21 v24
+	VMOV V24.B16, V22.B16
+	WORD $0x6ea11eb6 // bit v22 v21 v1
+	WORD $0x6ea11f15 // bit v21 v24 v1
+	WORD $0x4ee33761 // cmgt.64 v1 v27 v3
+	VMOV V3.B16, V24.B16
+	WORD $0x6ea11f78 // bit v24 v27 v1
+	WORD $0x6ea11c7b // bit v27 v3 v1
+	WORD $0x4ef53701 // cmgt.64 v1 v24 v21
+	VMOV V21.B16, V3.B16
+	WORD $0x6ea11f03 // bit v3 v24 v1
+	WORD $0x6ea11eb8 // bit v24 v21 v1
+	WORD $0x4efe3781 // cmgt.64 v1 v28 v30
+	VMOV V30.B16, V21.B16
+	WORD $0x6ea11f95 // bit v21 v28 v1
+	WORD $0x6ea11fdc // bit v28 v30 v1
+	WORD $0x4ee93481 // cmgt.64 v1 v4 v9
+	VMOV V9.B16, V30.B16
+	WORD $0x6ea11c9e // bit v30 v4 v1
+	WORD $0x6ea11d24 // bit v4 v9 v1
+	WORD $0x4efc37c1 // cmgt.64 v1 v30 v28
+	VMOV V28.B16, V9.B16
+	WORD $0x6ea11fc9 // bit v9 v30 v1
+	WORD $0x6ea11f9e // bit v30 v28 v1
+	WORD $0x4ee336a1 // cmgt.64 v1 v21 v3
+	VMOV V3.B16, V28.B16
+	WORD $0x6ea11ebc // bit v28 v21 v1
+	WORD $0x6ea11c75 // bit v21 v3 v1
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V3.B16
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4efb37c1 // cmgt.64 v1 v30 v27
+	VMOV V27.B16, V24.B16
+	WORD $0x6ea11fd8 // bit v24 v30 v1
+	WORD $0x6ea11f7e // bit v30 v27 v1
+	WORD $0x4ef736c1 // cmgt.64 v1 v22 v23
+	VMOV V23.B16, V27.B16
+	WORD $0x6ea11edb // bit v27 v22 v1
+	WORD $0x6ea11ef6 // bit v22 v23 v1
+	WORD $0x4efa3781 // cmgt.64 v1 v28 v26
+	VMOV V26.B16, V23.B16
+	WORD $0x6ea11f97 // bit v23 v28 v1
+	WORD $0x6ea11f5c // bit v28 v26 v1
+	WORD $0x4ee236a1 // cmgt.64 v1 v21 v2
+	VMOV V2.B16, V26.B16
+	WORD $0x6ea11eba // bit v26 v21 v1
+	WORD $0x6ea11c55 // bit v21 v2 v1
+	WORD $0x4eee3461 // cmgt.64 v1 v3 v14
+	VMOV V14.B16, V2.B16
+	WORD $0x6ea11c62 // bit v2 v3 v1
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x4ef23521 // cmgt.64 v1 v9 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea11d2e // bit v14 v9 v1
+	WORD $0x6ea11e49 // bit v9 v18 v1
+	WORD $0x4eff3701 // cmgt.64 v1 v24 v31
+	VMOV V31.B16, V18.B16
+	WORD $0x6ea11f12 // bit v18 v24 v1
+	WORD $0x6ea11ff8 // bit v24 v31 v1
+	WORD $0x4ef937c1 // cmgt.64 v1 v30 v25
+	VMOV V25.B16, V31.B16
+	WORD $0x6ea11fdf // bit v31 v30 v1
+	WORD $0x6ea11f3e // bit v30 v25 v1
+	WORD $0x4efd3601 // cmgt.64 v1 v16 v29
+	VMOV V29.B16, V25.B16
+	WORD $0x6ea11e19 // bit v25 v16 v1
+	FMOVQ F25, 112(RSP)
+	WORD $0x6ea11fb0 // bit v16 v29 v1
+	WORD $0x4ee33661 // cmgt.64 v1 v19 v3
+	VMOV V3.B16, V25.B16
+	WORD $0x6ea11e79 // bit v25 v19 v1
+	WORD $0x6ea11c73 // bit v19 v3 v1
+	WORD $0x4ef03721 // cmgt.64 v1 v25 v16
+	VMOV V16.B16, V3.B16
+	WORD $0x6ea11f23 // bit v3 v25 v1
+	WORD $0x6ea11e19 // bit v25 v16 v1
+	WORD $0x4efc3581 // cmgt.64 v1 v12 v28
+	VMOV V28.B16, V16.B16
+	WORD $0x6ea11d90 // bit v16 v12 v1
+	WORD $0x6ea11f8c // bit v12 v28 v1
+	WORD $0x4ef835a1 // cmgt.64 v1 v13 v24
+	VMOV V24.B16, V28.B16
+	WORD $0x6ea11dbc // bit v28 v13 v1
+	WORD $0x6ea11f0d // bit v13 v24 v1
+	WORD $0x4eec3781 // cmgt.64 v1 v28 v12
+	VMOV V12.B16, V24.B16
+	WORD $0x6ea11f98 // bit v24 v28 v1
+	WORD $0x6ea11d9c // bit v28 v12 v1
+	WORD $0x4ee33601 // cmgt.64 v1 v16 v3
+	VMOV V3.B16, V12.B16
+	WORD $0x6ea11e0c // bit v12 v16 v1
+	WORD $0x6ea11c70 // bit v16 v3 v1
+	WORD $0x4ef93701 // cmgt.64 v1 v24 v25
+	VMOV V25.B16, V3.B16
+	WORD $0x6ea11f03 // bit v3 v24 v1
+	WORD $0x6ea11f38 // bit v24 v25 v1
+	WORD $0x4ef33781 // cmgt.64 v1 v28 v19
+	VMOV V19.B16, V25.B16
+	WORD $0x6ea11f99 // bit v25 v28 v1
+	WORD $0x6ea11e7c // bit v28 v19 v1
+	WORD $0x4ef634e1 // cmgt.64 v1 v7 v22
+	VMOV V22.B16, V19.B16
+	WORD $0x6ea11cf3 // bit v19 v7 v1
+	WORD $0x6ea11ec7 // bit v7 v22 v1
+	WORD $0x4ee934a1 // cmgt.64 v1 v5 v9
+	VMOV V9.B16, V22.B16
+	WORD $0x6ea11cb6 // bit v22 v5 v1
+	WORD $0x6ea11d25 // bit v5 v9 v1
+	WORD $0x4ee736c1 // cmgt.64 v1 v22 v7
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea11ec9 // bit v9 v22 v1
+	WORD $0x6ea11cf6 // bit v22 v7 v1
+	WORD $0x4ef534c1 // cmgt.64 v1 v6 v21
+	VMOV V21.B16, V7.B16
+	WORD $0x6ea11cc7 // bit v7 v6 v1
+	WORD $0x6ea11ea6 // bit v6 v21 v1
+	WORD $0x4efe3681 // cmgt.64 v1 v20 v30
+	VMOV V30.B16, V21.B16
+	WORD $0x6ea11e95 // bit v21 v20 v1
+	WORD $0x6ea11fd4 // bit v20 v30 v1
+	WORD $0x4ee636a1 // cmgt.64 v1 v21 v6
+	VMOV V6.B16, V29.B16
+	WORD $0x6ea11ebd // bit v29 v21 v1
+	WORD $0x6ea11cd5 // bit v21 v6 v1
+	WORD $0x4ee934e1 // cmgt.64 v1 v7 v9
+	VMOV V9.B16, V6.B16
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x6ea11d27 // bit v7 v9 v1
+	WORD $0x4ef637a1 // cmgt.64 v1 v29 v22
+	VMOV V22.B16, V9.B16
+	WORD $0x6ea11fa9 // bit v9 v29 v1
+	WORD $0x6ea11edd // bit v29 v22 v1
+	WORD $0x4ee536a1 // cmgt.64 v1 v21 v5
+	VMOV V5.B16, V22.B16
+	WORD $0x6ea11eb6 // bit v22 v21 v1
+	WORD $0x6ea11cb5 // bit v21 v5 v1
+	WORD $0x4eec3661 // cmgt.64 v1 v19 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea11e65 // bit v5 v19 v1
+	WORD $0x6ea11d93 // bit v19 v12 v1
+	WORD $0x4ef034c1 // cmgt.64 v1 v6 v16
+	VMOV V16.B16, V12.B16
+	WORD $0x6ea11ccc // bit v12 v6 v1
+	WORD $0x6ea11e06 // bit v6 v16 v1
+	WORD $0x4ee334e1 // cmgt.64 v1 v7 v3
+	VMOV V3.B16, V16.B16
+	WORD $0x6ea11cf0 // bit v16 v7 v1
+	WORD $0x6ea11c67 // bit v7 v3 v1
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V3.B16
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4ef937a1 // cmgt.64 v1 v29 v25
+	VMOV V25.B16, V24.B16
+	WORD $0x6ea11fb8 // bit v24 v29 v1
+	WORD $0x6ea11f3d // bit v29 v25 v1
+	WORD $0x4efc36c1 // cmgt.64 v1 v22 v28
+	VMOV V28.B16, V25.B16
+	WORD $0x6ea11ed9 // bit v25 v22 v1
+	WORD $0x6ea11f96 // bit v22 v28 v1
+	WORD $0x4eed36a1 // cmgt.64 v1 v21 v13
+	VMOV V13.B16, V28.B16
+	WORD $0x6ea11ebc // bit v28 v21 v1
+	WORD $0x6ea11db5 // bit v21 v13 v1
+	WORD $0x4efb3561 // cmgt.64 v1 v11 v27
+	VMOV V27.B16, V13.B16
+	WORD $0x6ea11d6d // bit v13 v11 v1
+	WORD $0x6ea11f6b // bit v11 v27 v1
+	WORD $0x4eee3621 // cmgt.64 v1 v17 v14
+	VMOV V14.B16, V27.B16
+	WORD $0x6ea11e3b // bit v27 v17 v1
+	WORD $0x6ea11dd1 // bit v17 v14 v1
+	WORD $0x4eeb3761 // cmgt.64 v1 v27 v11
+	VMOV V11.B16, V14.B16
+	WORD $0x6ea11f6e // bit v14 v27 v1
+	WORD $0x6ea11d7b // bit v27 v11 v1
+	WORD $0x4efa3541 // cmgt.64 v1 v10 v26
+	VMOV V26.B16, V11.B16
+	WORD $0x6ea11d4b // bit v11 v10 v1
+	WORD $0x6ea11f4a // bit v10 v26 v1
+	WORD $0x4eff35e1 // cmgt.64 v1 v15 v31
+	VMOV V31.B16, V26.B16
+	WORD $0x6ea11dfa // bit v26 v15 v1
+	WORD $0x6ea11fef // bit v15 v31 v1
+	WORD $0x4eea3741 // cmgt.64 v1 v26 v10
+	VMOV V10.B16, V30.B16
+	WORD $0x6ea11f5e // bit v30 v26 v1
+	WORD $0x6ea11d5a // bit v26 v10 v1
+	WORD $0x4eee3561 // cmgt.64 v1 v11 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea11d6a // bit v10 v11 v1
+	WORD $0x6ea11dcb // bit v11 v14 v1
+	WORD $0x4efb37c1 // cmgt.64 v1 v30 v27
+	VMOV V27.B16, V14.B16
+	WORD $0x6ea11fce // bit v14 v30 v1
+	WORD $0x6ea11f7e // bit v30 v27 v1
+	WORD $0x4ef13741 // cmgt.64 v1 v26 v17
+	VMOV V17.B16, V27.B16
+	WORD $0x6ea11f5b // bit v27 v26 v1
+	WORD $0x6ea11e3a // bit v26 v17 v1
+	WORD $0x4ef73501 // cmgt.64 v1 v8 v23
+	VMOV V23.B16, V17.B16
+	WORD $0x6ea11d11 // bit v17 v8 v1
+	WORD $0x6ea11ee8 // bit v8 v23 v1
+	FMOVQ 96(RSP), F1
+	WORD $0x4ef23437 // cmgt.64 v23 v1 v18
+	VMOV V18.B16, V31.B16
+	WORD $0x6eb71c3f // bit v31 v1 v23
+	WORD $0x6eb71e41 // bit v1 v18 v23
+	WORD $0x4ee837f2 // cmgt.64 v18 v31 v8
+	VMOV V8.B16, V23.B16
+	WORD $0x6eb21ff7 // bit v23 v31 v18
+	WORD $0x6eb21d1f // bit v31 v8 v18
+	FMOVQ 80(RSP), F8
+	WORD $0x4ee23512 // cmgt.64 v18 v8 v2
+	FMOVQ F0, 48(RSP)
+	VMOV V2.B16, V0.B16
+	WORD $0x6eb21d00 // bit v0 v8 v18
+	WORD $0x6eb21c48 // bit v8 v2 v18
+	FMOVQ 64(RSP), F2
+	WORD $0x4ee43452 // cmgt.64 v18 v2 v4
+	FMOVQ F20, 80(RSP)
+	VMOV V4.B16, V20.B16
+	WORD $0x6eb21c54 // bit v20 v2 v18
+	WORD $0x6eb21c82 // bit v2 v4 v18
+	WORD $0x4ee83682 // cmgt.64 v2 v20 v8
+	VMOV V8.B16, V4.B16
+	WORD $0x6ea21e84 // bit v4 v20 v2
+	WORD $0x6ea21d14 // bit v20 v8 v2
+	WORD $0x4ef73402 // cmgt.64 v2 v0 v23
+	VMOV V23.B16, V8.B16
+	WORD $0x6ea21c08 // bit v8 v0 v2
+	WORD $0x6ea21ee0 // bit v0 v23 v2
+	WORD $0x4eff3482 // cmgt.64 v2 v4 v31
+	VMOV V31.B16, V18.B16
+	WORD $0x6ea21c92 // bit v18 v4 v2
+	WORD $0x6ea21fe4 // bit v4 v31 v2
+	WORD $0x4ee13682 // cmgt.64 v2 v20 v1
+	VMOV V1.B16, V23.B16
+	WORD $0x6ea21e97 // bit v23 v20 v2
+	WORD $0x6ea21c34 // bit v20 v1 v2
+	WORD $0x4eea3621 // cmgt.64 v1 v17 v10
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea11e22 // bit v2 v17 v1
+	WORD $0x6ea11d51 // bit v17 v10 v1
+	WORD $0x4eeb3501 // cmgt.64 v1 v8 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea11d0a // bit v10 v8 v1
+	WORD $0x6ea11d68 // bit v8 v11 v1
+	WORD $0x4eee3401 // cmgt.64 v1 v0 v14
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea11c0b // bit v11 v0 v1
+	WORD $0x6ea11dc0 // bit v0 v14 v1
+	WORD $0x4efe3641 // cmgt.64 v1 v18 v30
+	VMOV V30.B16, V14.B16
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x6ea11fd2 // bit v18 v30 v1
+	WORD $0x4efb3481 // cmgt.64 v1 v4 v27
+	VMOV V27.B16, V30.B16
+	WORD $0x6ea11c9e // bit v30 v4 v1
+	WORD $0x6ea11f64 // bit v4 v27 v1
+	WORD $0x4efa36e1 // cmgt.64 v1 v23 v26
+	VMOV V26.B16, V27.B16
+	WORD $0x6ea11efb // bit v27 v23 v1
+	WORD $0x6ea11f57 // bit v23 v26 v1
+	WORD $0x4eef3681 // cmgt.64 v1 v20 v15
+	VMOV V15.B16, V26.B16
+	WORD $0x6ea11e9a // bit v26 v20 v1
+	WORD $0x6ea11df4 // bit v20 v15 v1
+	WORD $0x4ee535a1 // cmgt.64 v1 v13 v5
+	VMOV V5.B16, V15.B16
+	WORD $0x6ea11daf // bit v15 v13 v1
+	FMOVQ F15, 128(RSP)
+	WORD $0x6ea11cad // bit v13 v5 v1
+	FMOVQ F13, 144(RSP)
+	WORD $0x4ef33441 // cmgt.64 v1 v2 v19
+	VMOV V19.B16, V5.B16
+	WORD $0x6ea11c45 // bit v5 v2 v1
+	WORD $0x6ea11e62 // bit v2 v19 v1
+	WORD $0x4eec3621 // cmgt.64 v1 v17 v12
+	VMOV V12.B16, V13.B16
+	WORD $0x6ea11e2d // bit v13 v17 v1
+	WORD $0x6ea11d91 // bit v17 v12 v1
+	WORD $0x4ee63541 // cmgt.64 v1 v10 v6
+	VMOV V6.B16, V12.B16
+	WORD $0x6ea11d4c // bit v12 v10 v1
+	WORD $0x6ea11cca // bit v10 v6 v1
+	FMOVQ F10, 160(RSP)
+	WORD $0x4ef03501 // cmgt.64 v1 v8 v16
+	VMOV V16.B16, V6.B16
+	WORD $0x6ea11d06 // bit v6 v8 v1
+	FMOVQ F6, 176(RSP)
+	WORD $0x6ea11e08 // bit v8 v16 v1
+	FMOVQ F8, 192(RSP)
+	WORD $0x4ee73561 // cmgt.64 v1 v11 v7
+	VMOV V7.B16, V6.B16
+	WORD $0x6ea11d66 // bit v6 v11 v1
+	FMOVQ F6, 208(RSP)
+	WORD $0x6ea11ceb // bit v11 v7 v1
+	FMOVQ F11, 224(RSP)
+	WORD $0x4ee33401 // cmgt.64 v1 v0 v3
+	VMOV V3.B16, V6.B16
+	WORD $0x6ea11c06 // bit v6 v0 v1
+	FMOVQ F6, 240(RSP)
+	WORD $0x6ea11c60 // bit v0 v3 v1
+	FMOVQ F0, 256(RSP)
+	WORD $0x4ee935c0 // cmgt.64 v0 v14 v9
+	VMOV V9.B16, V1.B16
+	WORD $0x6ea01dc1 // bit v1 v14 v0
+	FMOVQ F1, 272(RSP)
+	WORD $0x6ea01d2e // bit v14 v9 v0
+	FMOVQ F14, 288(RSP)
+	WORD $0x4ef83640 // cmgt.64 v0 v18 v24
+	VMOV V24.B16, V1.B16
+	WORD $0x6ea01e41 // bit v1 v18 v0
+	FMOVQ F1, 304(RSP)
+	WORD $0x6ea01f12 // bit v18 v24 v0
+	FMOVQ F18, 320(RSP)
+	WORD $0x4efd37c0 // cmgt.64 v0 v30 v29
+	VMOV V29.B16, V1.B16
+	WORD $0x6ea01fc1 // bit v1 v30 v0
+	FMOVQ F1, 336(RSP)
+	WORD $0x6ea01fbe // bit v30 v29 v0
+	FMOVQ F30, 352(RSP)
+	WORD $0x4ef93480 // cmgt.64 v0 v4 v25
+	VMOV V25.B16, V1.B16
+	WORD $0x6ea01c81 // bit v1 v4 v0
+	FMOVQ F1, 368(RSP)
+	WORD $0x6ea01f24 // bit v4 v25 v0
+	FMOVQ F4, 384(RSP)
+	WORD $0x4ef63760 // cmgt.64 v0 v27 v22
+	VMOV V22.B16, V1.B16
+	WORD $0x6ea01f61 // bit v1 v27 v0
+	FMOVQ F1, 400(RSP)
+	WORD $0x6ea01edb // bit v27 v22 v0
+	WORD $0x4efc36e0 // cmgt.64 v0 v23 v28
+	VMOV V28.B16, V1.B16
+	WORD $0x6ea01ee1 // bit v1 v23 v0
+	WORD $0x6ea01f97 // bit v23 v28 v0
+	WORD $0x4ef53740 // cmgt.64 v0 v26 v21
+	VMOV V21.B16, V1.B16
+	WORD $0x6ea01f41 // bit v1 v26 v0
+	WORD $0x6ea01eba // bit v26 v21 v0
+	FMOVQ 80(RSP), F0
+	WORD $0x4ee03681 // cmgt.64 v1 v20 v0
+	VMOV V0.B16, V3.B16
+	WORD $0x6ea11e83 // bit v3 v20 v1
+	WORD $0x6ea11c14 // bit v20 v0 v1
+	FMOVQ 48(RSP), F0
+	FMOVQ F0, 48(RSP)
+	ADD R1<<5, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F0
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 48(RSP), F3
+	WORD $0x4ea31c00 // orr v0 v0 v3
+	FMOVQ 32(RSP), F4
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea31cc6 // orr v6 v6 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea71c08 // bit v8 v0 v7
+	WORD $0x6ea71cc0 // bit v0 v6 v7
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea31cc6 // orr v6 v6 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F7
+	ADD R5, R7, R7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea31ce7 // orr v7 v7 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ee734c9 // cmgt.64 v9 v6 v7
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea91cca // bit v10 v6 v9
+	WORD $0x6ea91ce6 // bit v6 v7 v9
+	WORD $0x4eea3507 // cmgt.64 v7 v8 v10
+	VMOV V10.B16, V9.B16
+	WORD $0x6ea71d09 // bit v9 v8 v7
+	WORD $0x6ea71d48 // bit v8 v10 v7
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea71c0a // bit v10 v0 v7
+	WORD $0x6ea71cc0 // bit v0 v6 v7
+	WORD $0x4ee83546 // cmgt.64 v6 v10 v8
+	VMOV V8.B16, V7.B16
+	WORD $0x6ea61d47 // bit v7 v10 v6
+	WORD $0x6ea61d0a // bit v10 v8 v6
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea31cc6 // orr v6 v6 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea31d08 // orr v8 v8 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ee834cb // cmgt.64 v11 v6 v8
+	VMOV V8.B16, V14.B16
+	WORD $0x6eab1cce // bit v14 v6 v11
+	WORD $0x6eab1d06 // bit v6 v8 v11
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea31d08 // orr v8 v8 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F11
+	ADD R5, R7, R7
+	WORD $0x4e211d6b // and v11 v11 v1
+	WORD $0x4ea31d6b // orr v11 v11 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4eeb350f // cmgt.64 v15 v8 v11
+	VMOV V11.B16, V16.B16
+	WORD $0x6eaf1d10 // bit v16 v8 v15
+	WORD $0x6eaf1d68 // bit v8 v11 v15
+	WORD $0x4ef035cb // cmgt.64 v11 v14 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6eab1dcf // bit v15 v14 v11
+	WORD $0x6eab1e0e // bit v14 v16 v11
+	WORD $0x4ee834cb // cmgt.64 v11 v6 v8
+	VMOV V8.B16, V16.B16
+	WORD $0x6eab1cd0 // bit v16 v6 v11
+	WORD $0x6eab1d06 // bit v6 v8 v11
+	WORD $0x4eee3608 // cmgt.64 v8 v16 v14
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea81e0b // bit v11 v16 v8
+	WORD $0x6ea81dd0 // bit v16 v14 v8
+	WORD $0x4eef3528 // cmgt.64 v8 v9 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea81d2e // bit v14 v9 v8
+	WORD $0x6ea81de9 // bit v9 v15 v8
+	WORD $0x4ef03548 // cmgt.64 v8 v10 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6ea81d4f // bit v15 v10 v8
+	WORD $0x6ea81e0a // bit v10 v16 v8
+	WORD $0x4ee935e8 // cmgt.64 v8 v15 v9
+	VMOV V9.B16, V16.B16
+	WORD $0x6ea81df0 // bit v16 v15 v8
+	WORD $0x6ea81d2f // bit v15 v9 v8
+	WORD $0x4eeb34e8 // cmgt.64 v8 v7 v11
+	VMOV V11.B16, V9.B16
+	WORD $0x6ea81ce9 // bit v9 v7 v8
+	WORD $0x6ea81d67 // bit v7 v11 v8
+	WORD $0x4ee63408 // cmgt.64 v8 v0 v6
+	VMOV V6.B16, V11.B16
+	WORD $0x6ea81c0b // bit v11 v0 v8
+	WORD $0x6ea81cc0 // bit v0 v6 v8
+	WORD $0x4ee73566 // cmgt.64 v6 v11 v7
+	VMOV V7.B16, V8.B16
+	WORD $0x6ea61d68 // bit v8 v11 v6
+	WORD $0x6ea61ceb // bit v11 v7 v6
+	WORD $0x4ef03526 // cmgt.64 v6 v9 v16
+	VMOV V16.B16, V7.B16
+	WORD $0x6ea61d27 // bit v7 v9 v6
+	WORD $0x6ea61e09 // bit v9 v16 v6
+	WORD $0x4eef3506 // cmgt.64 v6 v8 v15
+	VMOV V15.B16, V16.B16
+	WORD $0x6ea61d10 // bit v16 v8 v6
+	WORD $0x6ea61de8 // bit v8 v15 v6
+	WORD $0x4eea3566 // cmgt.64 v6 v11 v10
+	VMOV V10.B16, V15.B16
+	WORD $0x6ea61d6f // bit v15 v11 v6
+	WORD $0x6ea61d4b // bit v11 v10 v6
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea31cc6 // orr v6 v6 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea31d4a // orr v10 v10 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4eea34d2 // cmgt.64 v18 v6 v10
+	VMOV V10.B16, V19.B16
+	WORD $0x6eb21cd3 // bit v19 v6 v18
+	WORD $0x6eb21d46 // bit v6 v10 v18
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea31d4a // orr v10 v10 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F18
+	ADD R5, R7, R7
+	WORD $0x4e211e52 // and v18 v18 v1
+	WORD $0x4ea31e52 // orr v18 v18 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ef23554 // cmgt.64 v20 v10 v18
+	VMOV V18.B16, V21.B16
+	WORD $0x6eb41d55 // bit v21 v10 v20
+	WORD $0x6eb41e4a // bit v10 v18 v20
+	WORD $0x4ef53672 // cmgt.64 v18 v19 v21
+	VMOV V21.B16, V20.B16
+	WORD $0x6eb21e74 // bit v20 v19 v18
+	WORD $0x6eb21eb3 // bit v19 v21 v18
+	WORD $0x4eea34d2 // cmgt.64 v18 v6 v10
+	VMOV V10.B16, V21.B16
+	WORD $0x6eb21cd5 // bit v21 v6 v18
+	WORD $0x6eb21d46 // bit v6 v10 v18
+	WORD $0x4ef336aa // cmgt.64 v10 v21 v19
+	VMOV V19.B16, V18.B16
+	WORD $0x6eaa1eb2 // bit v18 v21 v10
+	WORD $0x6eaa1e75 // bit v21 v19 v10
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F10
+	ADD R5, R7, R7
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea31d4a // orr v10 v10 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e211e73 // and v19 v19 v1
+	WORD $0x4ea31e73 // orr v19 v19 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ef33556 // cmgt.64 v22 v10 v19
+	VMOV V19.B16, V23.B16
+	WORD $0x6eb61d57 // bit v23 v10 v22
+	WORD $0x6eb61e6a // bit v10 v19 v22
+	FMOVQ 0(R7), F19
+	ADD R5, R7, R7
+	WORD $0x4e211e73 // and v19 v19 v1
+	WORD $0x4ea31e73 // orr v19 v19 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e211ec1 // and v1 v22 v1
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	WORD $0x4ee13664 // cmgt.64 v4 v19 v1
+	VMOV V1.B16, V22.B16
+	WORD $0x6ea41e76 // bit v22 v19 v4
+	WORD $0x6ea41c33 // bit v19 v1 v4
+	WORD $0x4ef636e1 // cmgt.64 v1 v23 v22
+	VMOV V22.B16, V4.B16
+	WORD $0x6ea11ee4 // bit v4 v23 v1
+	WORD $0x6ea11ed7 // bit v23 v22 v1
+	WORD $0x4ef33541 // cmgt.64 v1 v10 v19
+	VMOV V19.B16, V22.B16
+	WORD $0x6ea11d56 // bit v22 v10 v1
+	WORD $0x6ea11e6a // bit v10 v19 v1
+	WORD $0x4ef736c1 // cmgt.64 v1 v22 v23
+	VMOV V23.B16, V19.B16
+	WORD $0x6ea11ed3 // bit v19 v22 v1
+	WORD $0x6ea11ef6 // bit v22 v23 v1
+	WORD $0x4ee43681 // cmgt.64 v1 v20 v4
+	VMOV V4.B16, V23.B16
+	WORD $0x6ea11e97 // bit v23 v20 v1
+	WORD $0x6ea11c94 // bit v20 v4 v1
+	WORD $0x4ef636a1 // cmgt.64 v1 v21 v22
+	VMOV V22.B16, V4.B16
+	WORD $0x6ea11ea4 // bit v4 v21 v1
+	WORD $0x6ea11ed5 // bit v21 v22 v1
+	WORD $0x4ef43481 // cmgt.64 v1 v4 v20
+	VMOV V20.B16, V22.B16
+	WORD $0x6ea11c96 // bit v22 v4 v1
+	WORD $0x6ea11e84 // bit v4 v20 v1
+	WORD $0x4ef33641 // cmgt.64 v1 v18 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6ea11e54 // bit v20 v18 v1
+	WORD $0x6ea11e72 // bit v18 v19 v1
+	WORD $0x4eea34c1 // cmgt.64 v1 v6 v10
+	VMOV V10.B16, V19.B16
+	WORD $0x6ea11cd3 // bit v19 v6 v1
+	WORD $0x6ea11d46 // bit v6 v10 v1
+	WORD $0x4ef23661 // cmgt.64 v1 v19 v18
+	VMOV V18.B16, V10.B16
+	WORD $0x6ea11e6a // bit v10 v19 v1
+	WORD $0x6ea11e53 // bit v19 v18 v1
+	WORD $0x4ef63681 // cmgt.64 v1 v20 v22
+	VMOV V22.B16, V18.B16
+	WORD $0x6ea11e92 // bit v18 v20 v1
+	WORD $0x6ea11ed4 // bit v20 v22 v1
+	WORD $0x4ee43541 // cmgt.64 v1 v10 v4
+	VMOV V4.B16, V22.B16
+	WORD $0x6ea11d56 // bit v22 v10 v1
+	WORD $0x6ea11c8a // bit v10 v4 v1
+	WORD $0x4ef53661 // cmgt.64 v1 v19 v21
+	VMOV V21.B16, V4.B16
+	WORD $0x6ea11e64 // bit v4 v19 v1
+	WORD $0x6ea11eb3 // bit v19 v21 v1
+	WORD $0x4ef735c1 // cmgt.64 v1 v14 v23
+	VMOV V23.B16, V21.B16
+	WORD $0x6ea11dd5 // bit v21 v14 v1
+	WORD $0x6ea11eee // bit v14 v23 v1
+	WORD $0x4eea3501 // cmgt.64 v1 v8 v10
+	VMOV V10.B16, V23.B16
+	WORD $0x6ea11d17 // bit v23 v8 v1
+	WORD $0x6ea11d48 // bit v8 v10 v1
+	WORD $0x4eee36e1 // cmgt.64 v1 v23 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea11eea // bit v10 v23 v1
+	WORD $0x6ea11dd7 // bit v23 v14 v1
+	WORD $0x4ef43521 // cmgt.64 v1 v9 v20
+	VMOV V20.B16, V14.B16
+	WORD $0x6ea11d2e // bit v14 v9 v1
+	WORD $0x6ea11e89 // bit v9 v20 v1
+	WORD $0x4ef33561 // cmgt.64 v1 v11 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6ea11d74 // bit v20 v11 v1
+	WORD $0x6ea11e6b // bit v11 v19 v1
+	WORD $0x4ee93681 // cmgt.64 v1 v20 v9
+	VMOV V9.B16, V19.B16
+	WORD $0x6ea11e93 // bit v19 v20 v1
+	WORD $0x6ea11d34 // bit v20 v9 v1
+	WORD $0x4eea35c1 // cmgt.64 v1 v14 v10
+	VMOV V10.B16, V9.B16
+	WORD $0x6ea11dc9 // bit v9 v14 v1
+	WORD $0x6ea11d4e // bit v14 v10 v1
+	WORD $0x4ef73661 // cmgt.64 v1 v19 v23
+	VMOV V23.B16, V10.B16
+	WORD $0x6ea11e6a // bit v10 v19 v1
+	WORD $0x6ea11ef3 // bit v19 v23 v1
+	WORD $0x4ee83681 // cmgt.64 v1 v20 v8
+	VMOV V8.B16, V23.B16
+	WORD $0x6ea11e97 // bit v23 v20 v1
+	WORD $0x6ea11d14 // bit v20 v8 v1
+	WORD $0x4ef234e1 // cmgt.64 v1 v7 v18
+	VMOV V18.B16, V8.B16
+	WORD $0x6ea11ce8 // bit v8 v7 v1
+	WORD $0x6ea11e47 // bit v7 v18 v1
+	WORD $0x4ee435e1 // cmgt.64 v1 v15 v4
+	VMOV V4.B16, V18.B16
+	WORD $0x6ea11df2 // bit v18 v15 v1
+	WORD $0x6ea11c8f // bit v15 v4 v1
+	WORD $0x4ee73641 // cmgt.64 v1 v18 v7
+	VMOV V7.B16, V4.B16
+	WORD $0x6ea11e44 // bit v4 v18 v1
+	WORD $0x6ea11cf2 // bit v18 v7 v1
+	WORD $0x4ef63601 // cmgt.64 v1 v16 v22
+	VMOV V22.B16, V7.B16
+	WORD $0x6ea11e07 // bit v7 v16 v1
+	WORD $0x6ea11ed0 // bit v16 v22 v1
+	WORD $0x4ee63401 // cmgt.64 v1 v0 v6
+	VMOV V6.B16, V22.B16
+	WORD $0x6ea11c16 // bit v22 v0 v1
+	WORD $0x6ea11cc0 // bit v0 v6 v1
+	WORD $0x4ef036c1 // cmgt.64 v1 v22 v16
+	VMOV V16.B16, V6.B16
+	WORD $0x6ea11ec6 // bit v6 v22 v1
+	WORD $0x6ea11e16 // bit v22 v16 v1
+	WORD $0x4ee434e1 // cmgt.64 v1 v7 v4
+	VMOV V4.B16, V16.B16
+	WORD $0x6ea11cf0 // bit v16 v7 v1
+	WORD $0x6ea11c87 // bit v7 v4 v1
+	WORD $0x4ef234c1 // cmgt.64 v1 v6 v18
+	VMOV V18.B16, V4.B16
+	WORD $0x6ea11cc4 // bit v4 v6 v1
+	WORD $0x6ea11e46 // bit v6 v18 v1
+	WORD $0x4eef36c1 // cmgt.64 v1 v22 v15
+	VMOV V15.B16, V18.B16
+	WORD $0x6ea11ed2 // bit v18 v22 v1
+	WORD $0x6ea11df6 // bit v22 v15 v1
+	WORD $0x4ee93501 // cmgt.64 v1 v8 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea11d0f // bit v15 v8 v1
+	WORD $0x6ea11d28 // bit v8 v9 v1
+	WORD $0x4eee3601 // cmgt.64 v1 v16 v14
+	VMOV V14.B16, V9.B16
+	WORD $0x6ea11e09 // bit v9 v16 v1
+	WORD $0x6ea11dd0 // bit v16 v14 v1
+	WORD $0x4eea34e1 // cmgt.64 v1 v7 v10
+	VMOV V10.B16, V14.B16
+	WORD $0x6ea11cee // bit v14 v7 v1
+	WORD $0x6ea11d47 // bit v7 v10 v1
+	WORD $0x4ef33481 // cmgt.64 v1 v4 v19
+	VMOV V19.B16, V10.B16
+	WORD $0x6ea11c8a // bit v10 v4 v1
+	WORD $0x6ea11e64 // bit v4 v19 v1
+	WORD $0x4ef734c1 // cmgt.64 v1 v6 v23
+	VMOV V23.B16, V19.B16
+	WORD $0x6ea11cd3 // bit v19 v6 v1
+	WORD $0x6ea11ee6 // bit v6 v23 v1
+	WORD $0x4ef43641 // cmgt.64 v1 v18 v20
+	VMOV V20.B16, V23.B16
+	WORD $0x6ea11e57 // bit v23 v18 v1
+	WORD $0x6ea11e92 // bit v18 v20 v1
+	WORD $0x4eeb36c1 // cmgt.64 v1 v22 v11
+	VMOV V11.B16, V20.B16
+	WORD $0x6ea11ed4 // bit v20 v22 v1
+	WORD $0x6ea11d76 // bit v22 v11 v1
+	FMOVQ F3, 48(RSP)
+	ADD R1<<4, R0, R0
+	FMOVQ 400(RSP), F1
+	WORD $0x4ee136a3 // cmgt.64 v3 v21 v1
+	WORD $0x6ea31ea1 // bit v1 v21 v3
+	FMOVQ 384(RSP), F3
+	WORD $0x4ee335eb // cmgt.64 v11 v15 v3
+	WORD $0x6eab1de3 // bit v3 v15 v11
+	FMOVQ 368(RSP), F11
+	WORD $0x4eeb350f // cmgt.64 v15 v8 v11
+	WORD $0x6eaf1d0b // bit v11 v8 v15
+	FMOVQ 352(RSP), F8
+	WORD $0x4ee8352f // cmgt.64 v15 v9 v8
+	WORD $0x6eaf1d28 // bit v8 v9 v15
+	FMOVQ 336(RSP), F9
+	WORD $0x4ee9360f // cmgt.64 v15 v16 v9
+	WORD $0x6eaf1e09 // bit v9 v16 v15
+	FMOVQ 320(RSP), F15
+	WORD $0x4eef35d0 // cmgt.64 v16 v14 v15
+	WORD $0x6eb01dcf // bit v15 v14 v16
+	FMOVQ 304(RSP), F14
+	WORD $0x4eee34f0 // cmgt.64 v16 v7 v14
+	WORD $0x6eb01cee // bit v14 v7 v16
+	FMOVQ 288(RSP), F7
+	WORD $0x4ee73550 // cmgt.64 v16 v10 v7
+	WORD $0x6eb01d47 // bit v7 v10 v16
+	FMOVQ 272(RSP), F10
+	WORD $0x4eea3490 // cmgt.64 v16 v4 v10
+	WORD $0x6eb01c8a // bit v10 v4 v16
+	FMOVQ 256(RSP), F4
+	WORD $0x4ee43670 // cmgt.64 v16 v19 v4
+	WORD $0x6eb01e64 // bit v4 v19 v16
+	FMOVQ 240(RSP), F16
+	WORD $0x4ef034d3 // cmgt.64 v19 v6 v16
+	WORD $0x6eb31cd0 // bit v16 v6 v19
+	FMOVQ 224(RSP), F6
+	WORD $0x4ee636f3 // cmgt.64 v19 v23 v6
+	WORD $0x6eb31ee6 // bit v6 v23 v19
+	FMOVQ 208(RSP), F19
+	WORD $0x4ef33655 // cmgt.64 v21 v18 v19
+	WORD $0x6eb51e53 // bit v19 v18 v21
+	FMOVQ 192(RSP), F18
+	WORD $0x4ef23695 // cmgt.64 v21 v20 v18
+	WORD $0x6eb51e92 // bit v18 v20 v21
+	FMOVQ 176(RSP), F20
+	WORD $0x4ef436d5 // cmgt.64 v21 v22 v20
+	WORD $0x6eb51ed4 // bit v20 v22 v21
+	FMOVQ 160(RSP), F21
+	WORD $0x4ef53416 // cmgt.64 v22 v0 v21
+	WORD $0x6eb61c15 // bit v21 v0 v22
+	FMOVQ 112(RSP), F0
+	WORD $0x4ee63416 // cmgt.64 v22 v0 v6
+	VMOV V6.B16, V23.B16
+	WORD $0x6eb61c17 // bit v23 v0 v22
+	WORD $0x6eb61cc0 // bit v0 v6 v22
+	FMOVQ 128(RSP), F6
+	WORD $0x4ef034d6 // cmgt.64 v22 v6 v16
+	VMOV V16.B16, V24.B16
+	WORD $0x6eb61cd8 // bit v24 v6 v22
+	WORD $0x6eb61e06 // bit v6 v16 v22
+	FMOVQ 144(RSP), F16
+	WORD $0x4ee43616 // cmgt.64 v22 v16 v4
+	VMOV V4.B16, V25.B16
+	WORD $0x6eb61e19 // bit v25 v16 v22
+	WORD $0x6eb61c90 // bit v16 v4 v22
+	WORD $0x4eea34a4 // cmgt.64 v4 v5 v10
+	VMOV V10.B16, V22.B16
+	WORD $0x6ea41cb6 // bit v22 v5 v4
+	VMOV V5.B16, V26.B16
+	WORD $0x6ea41d5a // bit v26 v10 v4
+	WORD $0x4ee73444 // cmgt.64 v4 v2 v7
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea41c4a // bit v10 v2 v4
+	VMOV V2.B16, V27.B16
+	WORD $0x6ea41cfb // bit v27 v7 v4
+	WORD $0x4eee35a4 // cmgt.64 v4 v13 v14
+	VMOV V14.B16, V7.B16
+	WORD $0x6ea41da7 // bit v7 v13 v4
+	VMOV V13.B16, V28.B16
+	WORD $0x6ea41ddc // bit v28 v14 v4
+	WORD $0x4eef3624 // cmgt.64 v4 v17 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea41e2e // bit v14 v17 v4
+	VMOV V17.B16, V29.B16
+	WORD $0x6ea41dfd // bit v29 v15 v4
+	WORD $0x4ee93584 // cmgt.64 v4 v12 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea41d8f // bit v15 v12 v4
+	VMOV V12.B16, V30.B16
+	WORD $0x6ea41d3e // bit v30 v9 v4
+	WORD $0x4ee836a4 // cmgt.64 v4 v21 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea41ea9 // bit v9 v21 v4
+	WORD $0x6ea41d15 // bit v21 v8 v4
+	WORD $0x4eeb3684 // cmgt.64 v4 v20 v11
+	VMOV V11.B16, V8.B16
+	WORD $0x6ea41e88 // bit v8 v20 v4
+	WORD $0x6ea41d74 // bit v20 v11 v4
+	WORD $0x4ee33644 // cmgt.64 v4 v18 v3
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea41e4b // bit v11 v18 v4
+	WORD $0x6ea41c72 // bit v18 v3 v4
+	WORD $0x4ee13663 // cmgt.64 v3 v19 v1
+	VMOV V1.B16, V4.B16
+	WORD $0x6ea31e64 // bit v4 v19 v3
+	WORD $0x6ea31c33 // bit v19 v1 v3
+	WORD $0x4eee36e1 // cmgt.64 v1 v23 v14
+	VMOV V14.B16, V3.B16
+	WORD $0x6ea11ee3 // bit v3 v23 v1
+	WORD $0x6ea11dd7 // bit v23 v14 v1
+	WORD $0x4eef3701 // cmgt.64 v1 v24 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea11f0e // bit v14 v24 v1
+	WORD $0x6ea11df8 // bit v24 v15 v1
+	WORD $0x4ee93721 // cmgt.64 v1 v25 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea11f2f // bit v15 v25 v1
+	WORD $0x6ea11d39 // bit v25 v9 v1
+	WORD $0x4ee836c1 // cmgt.64 v1 v22 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea11ec9 // bit v9 v22 v1
+	WORD $0x6ea11d16 // bit v22 v8 v1
+	WORD $0x4eeb3541 // cmgt.64 v1 v10 v11
+	VMOV V11.B16, V8.B16
+	WORD $0x6ea11d48 // bit v8 v10 v1
+	WORD $0x6ea11d6a // bit v10 v11 v1
+	WORD $0x4ee434e1 // cmgt.64 v1 v7 v4
+	VMOV V4.B16, V11.B16
+	WORD $0x6ea11ceb // bit v11 v7 v1
+	WORD $0x6ea11c87 // bit v7 v4 v1
+	WORD $0x4ee93461 // cmgt.64 v1 v3 v9
+	VMOV V9.B16, V4.B16
+	WORD $0x6ea11c64 // bit v4 v3 v1
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x4ee835c1 // cmgt.64 v1 v14 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea11dc9 // bit v9 v14 v1
+	WORD $0x6ea11d0e // bit v14 v8 v1
+	WORD $0x4eeb35e1 // cmgt.64 v1 v15 v11
+	VMOV V11.B16, V8.B16
+	WORD $0x6ea11de8 // bit v8 v15 v1
+	WORD $0x6ea11d6f // bit v15 v11 v1
+	WORD $0x4ee93481 // cmgt.64 v1 v4 v9
+	VMOV V9.B16, V11.B16
+	WORD $0x6ea11c8b // bit v11 v4 v1
+	WORD $0x6ea11d24 // bit v4 v9 v1
+	WORD $0x4ee83561 // cmgt.64 v1 v11 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea11d69 // bit v9 v11 v1
+	WORD $0x6ea11d0b // bit v11 v8 v1
+	WORD $0x4eeb3481 // cmgt.64 v1 v4 v11
+	VMOV V11.B16, V8.B16
+	WORD $0x6ea11c88 // bit v8 v4 v1
+	WORD $0x6ea11d64 // bit v4 v11 v1
+	WORD $0x4eee3461 // cmgt.64 v1 v3 v14
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea11c6b // bit v11 v3 v1
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x4eef3561 // cmgt.64 v1 v11 v15
+	VMOV V15.B16, V5.B16
+	WORD $0x6ea11d65 // bit v5 v11 v1
+	WORD $0x6ea11deb // bit v11 v15 v1
+	WORD $0x4eeb3461 // cmgt.64 v1 v3 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x6ea11c62 // bit v2 v3 v1
+	VMOV V3.B16, V13.B16
+	WORD $0x6ea11d6d // bit v13 v11 v1
+	WORD $0x4ef636e1 // cmgt.64 v1 v23 v22
+	VMOV V22.B16, V3.B16
+	WORD $0x6ea11ee3 // bit v3 v23 v1
+	WORD $0x6ea11ed7 // bit v23 v22 v1
+	WORD $0x4eea3701 // cmgt.64 v1 v24 v10
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea11f0b // bit v11 v24 v1
+	WORD $0x6ea11d58 // bit v24 v10 v1
+	WORD $0x4ee73721 // cmgt.64 v1 v25 v7
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea11f2a // bit v10 v25 v1
+	WORD $0x6ea11cf9 // bit v25 v7 v1
+	WORD $0x4eeb3461 // cmgt.64 v1 v3 v11
+	VMOV V11.B16, V7.B16
+	WORD $0x6ea11c67 // bit v7 v3 v1
+	WORD $0x6ea11d63 // bit v3 v11 v1
+	WORD $0x4eea34e1 // cmgt.64 v1 v7 v10
+	VMOV V10.B16, V17.B16
+	WORD $0x6ea11cf1 // bit v17 v7 v1
+	WORD $0x6ea11d47 // bit v7 v10 v1
+	WORD $0x4ee73461 // cmgt.64 v1 v3 v7
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea11c6c // bit v12 v3 v1
+	WORD $0x6ea11ce3 // bit v3 v7 v1
+	WORD $0x4ef836e1 // cmgt.64 v1 v23 v24
+	VMOV V24.B16, V7.B16
+	WORD $0x6ea11ee7 // bit v7 v23 v1
+	WORD $0x6ea11f17 // bit v23 v24 v1
+	WORD $0x4ef934e1 // cmgt.64 v1 v7 v25
+	VMOV V25.B16, V10.B16
+	WORD $0x6ea11cea // bit v10 v7 v1
+	WORD $0x6ea11f27 // bit v7 v25 v1
+	WORD $0x4ee736e1 // cmgt.64 v1 v23 v7
+	VMOV V7.B16, V11.B16
+	WORD $0x6ea11eeb // bit v11 v23 v1
+	WORD $0x6ea11cf7 // bit v23 v7 v1
+	WORD $0x4efd3401 // cmgt.64 v1 v0 v29
+	VMOV V29.B16, V7.B16
+	WORD $0x6ea11c07 // bit v7 v0 v1
+	WORD $0x6ea11fa0 // bit v0 v29 v1
+	WORD $0x4efe34c1 // cmgt.64 v1 v6 v30
+	VMOV V30.B16, V14.B16
+	WORD $0x6ea11cce // bit v14 v6 v1
+	WORD $0x6ea11fc6 // bit v6 v30 v1
+	WORD $0x4ef53601 // cmgt.64 v1 v16 v21
+	VMOV V21.B16, V15.B16
+	WORD $0x6ea11e0f // bit v15 v16 v1
+	WORD $0x6ea11eb0 // bit v16 v21 v1
+	WORD $0x4ef43741 // cmgt.64 v1 v26 v20
+	VMOV V20.B16, V21.B16
+	WORD $0x6ea11f55 // bit v21 v26 v1
+	WORD $0x6ea11e9a // bit v26 v20 v1
+	WORD $0x4ef23761 // cmgt.64 v1 v27 v18
+	VMOV V18.B16, V20.B16
+	WORD $0x6ea11f74 // bit v20 v27 v1
+	WORD $0x6ea11e5b // bit v27 v18 v1
+	WORD $0x4ef33781 // cmgt.64 v1 v28 v19
+	VMOV V19.B16, V18.B16
+	WORD $0x6ea11f92 // bit v18 v28 v1
+	WORD $0x6ea11e7c // bit v28 v19 v1
+	WORD $0x4ef534e1 // cmgt.64 v1 v7 v21
+	VMOV V21.B16, V19.B16
+	WORD $0x6ea11cf3 // bit v19 v7 v1
+	WORD $0x6ea11ea7 // bit v7 v21 v1
+	WORD $0x4ef435c1 // cmgt.64 v1 v14 v20
+	VMOV V20.B16, V21.B16
+	WORD $0x6ea11dd5 // bit v21 v14 v1
+	WORD $0x6ea11e8e // bit v14 v20 v1
+	WORD $0x4ef235e1 // cmgt.64 v1 v15 v18
+	VMOV V18.B16, V20.B16
+	WORD $0x6ea11df4 // bit v20 v15 v1
+	WORD $0x6ea11e4f // bit v15 v18 v1
+	WORD $0x4ef53661 // cmgt.64 v1 v19 v21
+	VMOV V21.B16, V18.B16
+	WORD $0x6ea11e72 // bit v18 v19 v1
+	WORD $0x6ea11eb3 // bit v19 v21 v1
+	WORD $0x4ef43641 // cmgt.64 v1 v18 v20
+	VMOV V20.B16, V21.B16
+	WORD $0x6ea11e55 // bit v21 v18 v1
+	WORD $0x6ea11e92 // bit v18 v20 v1
+	WORD $0x4ef23661 // cmgt.64 v1 v19 v18
+	VMOV V18.B16, V20.B16
+	WORD $0x6ea11e74 // bit v20 v19 v1
+	WORD $0x6ea11e53 // bit v19 v18 v1
+	WORD $0x4eee34e1 // cmgt.64 v1 v7 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6ea11cf2 // bit v18 v7 v1
+	WORD $0x6ea11dc7 // bit v7 v14 v1
+	WORD $0x4eef3641 // cmgt.64 v1 v18 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x6ea11df2 // bit v18 v15 v1
+	WORD $0x4ef234e1 // cmgt.64 v1 v7 v18
+	VMOV V18.B16, V15.B16
+	WORD $0x6ea11cef // bit v15 v7 v1
+	WORD $0x6ea11e47 // bit v7 v18 v1
+	WORD $0x4efa3401 // cmgt.64 v1 v0 v26
+	VMOV V26.B16, V18.B16
+	WORD $0x6ea11c12 // bit v18 v0 v1
+	WORD $0x6ea11f40 // bit v0 v26 v1
+	WORD $0x4efb34c1 // cmgt.64 v1 v6 v27
+	VMOV V27.B16, V22.B16
+	WORD $0x6ea11cd6 // bit v22 v6 v1
+	WORD $0x6ea11f66 // bit v6 v27 v1
+	WORD $0x4efc3601 // cmgt.64 v1 v16 v28
+	VMOV V28.B16, V24.B16
+	WORD $0x6ea11e18 // bit v24 v16 v1
+	WORD $0x6ea11f90 // bit v16 v28 v1
+	WORD $0x4ef63641 // cmgt.64 v1 v18 v22
+	VMOV V22.B16, V25.B16
+	WORD $0x6ea11e59 // bit v25 v18 v1
+	WORD $0x6ea11ed2 // bit v18 v22 v1
+	WORD $0x4ef83721 // cmgt.64 v1 v25 v24
+	VMOV V24.B16, V22.B16
+	WORD $0x6ea11f36 // bit v22 v25 v1
+	WORD $0x6ea11f19 // bit v25 v24 v1
+	WORD $0x4ef93641 // cmgt.64 v1 v18 v25
+	VMOV V25.B16, V24.B16
+	WORD $0x6ea11e58 // bit v24 v18 v1
+	WORD $0x6ea11f32 // bit v18 v25 v1
+	WORD $0x4ee63401 // cmgt.64 v1 v0 v6
+	VMOV V6.B16, V25.B16
+	WORD $0x6ea11c19 // bit v25 v0 v1
+	WORD $0x6ea11cc0 // bit v0 v6 v1
+	WORD $0x4ef03721 // cmgt.64 v1 v25 v16
+	VMOV V16.B16, V6.B16
+	WORD $0x6ea11f26 // bit v6 v25 v1
+	WORD $0x6ea11e19 // bit v25 v16 v1
+	WORD $0x4ef93401 // cmgt.64 v1 v0 v25
+	VMOV V25.B16, V16.B16
+	WORD $0x6ea11c10 // bit v16 v0 v1
+	WORD $0x6ea11f20 // bit v0 v25 v1
+	FMOVQ F9, 112(RSP)
+	FMOVQ F8, 128(RSP)
+	FMOVQ F4, 144(RSP)
+	FMOVQ F3, 160(RSP)
+	FMOVQ F10, 176(RSP)
+	FMOVQ F11, 192(RSP)
+	FMOVQ F23, 208(RSP)
+	FMOVQ F21, 224(RSP)
+	FMOVQ F20, 240(RSP)
+	FMOVQ F19, 256(RSP)
+	FMOVQ F14, 272(RSP)
+	FMOVQ F15, 288(RSP)
+	FMOVQ F7, 304(RSP)
+	FMOVQ F22, 320(RSP)
+	FMOVQ F24, 336(RSP)
+	FMOVQ F18, 352(RSP)
+	FMOVQ F6, 368(RSP)
+	FMOVQ F16, 384(RSP)
+	FMOVQ F0, 400(RSP)
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ 112(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 128(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 144(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F5, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F2, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 160(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 176(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 192(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 208(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 224(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 240(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 256(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 272(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 288(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 304(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 320(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 336(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 352(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 368(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 384(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 400(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-2, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx8x32(SB), $624-96
+	MOVD ahead+80(FP), R0
+	MOVD pace+88(FP), R1
+	MOVD keep+56(FP), R2
+	VDUP R2, V0.D2
+	FMOVQ F0, 16(RSP)
+	MOVD tagStep+72(FP), R2
+	VDUP R2, V0.D2
+	FMOVQ F0, 32(RSP)
+	MOVD dst+0(FP), R2
+	MOVD dstPitch+16(FP), R3
+	MOVD keys+8(FP), R4
+	MOVD keysPitch+24(FP), R5
+	MOVD lanes+48(FP), R6
+
+l1:
+	MOVD R4, R7
+	MOVD firstTag+64(FP), R8
+	VDUP R8, V0.D2
+	MOVD count+32(FP), R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(RSP), F3
+	FMOVQ F0, 48(RSP)
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V6.B16
+	WORD $0x6ea51c26 // bit v6 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e221ca5 // and v5 v5 v2
+	WORD $0x4ea01ca5 // orr v5 v5 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee53487 // cmgt.64 v7 v4 v5
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea71c88 // bit v8 v4 v7
+	WORD $0x6ea71ca4 // bit v4 v5 v7
+	WORD $0x4ee834c5 // cmgt.64 v5 v6 v8
+	VMOV V8.B16, V7.B16
+	WORD $0x6ea51cc7 // bit v7 v6 v5
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V8.B16
+	WORD $0x6ea51c28 // bit v8 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x4ee63504 // cmgt.64 v4 v8 v6
+	VMOV V6.B16, V5.B16
+	WORD $0x6ea41d05 // bit v5 v8 v4
+	WORD $0x6ea41cc8 // bit v8 v6 v4
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea91c8a // bit v10 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e221cc6 // and v6 v6 v2
+	WORD $0x4ea01cc6 // orr v6 v6 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee934cb // cmgt.64 v11 v6 v9
+	VMOV V9.B16, V12.B16
+	WORD $0x6eab1ccc // bit v12 v6 v11
+	WORD $0x6eab1d26 // bit v6 v9 v11
+	WORD $0x4eec3549 // cmgt.64 v9 v10 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x6ea91d8a // bit v10 v12 v9
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V12.B16
+	WORD $0x6ea91c8c // bit v12 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	WORD $0x4eea3586 // cmgt.64 v6 v12 v10
+	VMOV V10.B16, V9.B16
+	WORD $0x6ea61d89 // bit v9 v12 v6
+	WORD $0x6ea61d4c // bit v12 v10 v6
+	WORD $0x4eeb34e6 // cmgt.64 v6 v7 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea61cea // bit v10 v7 v6
+	WORD $0x6ea61d67 // bit v7 v11 v6
+	WORD $0x4eec3506 // cmgt.64 v6 v8 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea61d0b // bit v11 v8 v6
+	WORD $0x6ea61d88 // bit v8 v12 v6
+	WORD $0x4ee73566 // cmgt.64 v6 v11 v7
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea61d6c // bit v12 v11 v6
+	WORD $0x6ea61ceb // bit v11 v7 v6
+	WORD $0x4ee934a6 // cmgt.64 v6 v5 v9
+	VMOV V9.B16, V7.B16
+	WORD $0x6ea61ca7 // bit v7 v5 v6
+	WORD $0x6ea61d25 // bit v5 v9 v6
+	WORD $0x4ee43426 // cmgt.64 v6 v1 v4
+	VMOV V4.B16, V9.B16
+	WORD $0x6ea61c29 // bit v9 v1 v6
+	WORD $0x6ea61c81 // bit v1 v4 v6
+	WORD $0x4ee53524 // cmgt.64 v4 v9 v5
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea41d26 // bit v6 v9 v4
+	WORD $0x6ea41ca9 // bit v9 v5 v4
+	WORD $0x4eec34e4 // cmgt.64 v4 v7 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea41ce5 // bit v5 v7 v4
+	WORD $0x6ea41d87 // bit v7 v12 v4
+	WORD $0x4eeb34c4 // cmgt.64 v4 v6 v11
+	VMOV V11.B16, V12.B16
+	WORD $0x6ea41ccc // bit v12 v6 v4
+	WORD $0x6ea41d66 // bit v6 v11 v4
+	WORD $0x4ee83524 // cmgt.64 v4 v9 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea41d2b // bit v11 v9 v4
+	WORD $0x6ea41d09 // bit v9 v8 v4
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V14.B16
+	WORD $0x6ead1c8e // bit v14 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F13
+	ADD R5, R7, R7
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x4ea01dad // orr v13 v13 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4eed350f // cmgt.64 v15 v8 v13
+	VMOV V13.B16, V16.B16
+	WORD $0x6eaf1d10 // bit v16 v8 v15
+	WORD $0x6eaf1da8 // bit v8 v13 v15
+	WORD $0x4ef035cd // cmgt.64 v13 v14 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6ead1dcf // bit v15 v14 v13
+	WORD $0x6ead1e0e // bit v14 v16 v13
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V16.B16
+	WORD $0x6ead1c90 // bit v16 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	WORD $0x4eee3608 // cmgt.64 v8 v16 v14
+	VMOV V14.B16, V13.B16
+	WORD $0x6ea81e0d // bit v13 v16 v8
+	WORD $0x6ea81dd0 // bit v16 v14 v8
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e221d08 // and v8 v8 v2
+	WORD $0x4ea01d08 // orr v8 v8 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4eee3511 // cmgt.64 v17 v8 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6eb11d12 // bit v18 v8 v17
+	WORD $0x6eb11dc8 // bit v8 v14 v17
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F17
+	ADD R5, R7, R7
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x4ea01e31 // orr v17 v17 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef135d3 // cmgt.64 v19 v14 v17
+	VMOV V17.B16, V20.B16
+	WORD $0x6eb31dd4 // bit v20 v14 v19
+	WORD $0x6eb31e2e // bit v14 v17 v19
+	WORD $0x4ef43651 // cmgt.64 v17 v18 v20
+	VMOV V20.B16, V19.B16
+	WORD $0x6eb11e53 // bit v19 v18 v17
+	WORD $0x6eb11e92 // bit v18 v20 v17
+	WORD $0x4eee3511 // cmgt.64 v17 v8 v14
+	VMOV V14.B16, V20.B16
+	WORD $0x6eb11d14 // bit v20 v8 v17
+	WORD $0x6eb11dc8 // bit v8 v14 v17
+	WORD $0x4ef2368e // cmgt.64 v14 v20 v18
+	VMOV V18.B16, V17.B16
+	WORD $0x6eae1e91 // bit v17 v20 v14
+	WORD $0x6eae1e54 // bit v20 v18 v14
+	WORD $0x4ef335ee // cmgt.64 v14 v15 v19
+	VMOV V19.B16, V18.B16
+	WORD $0x6eae1df2 // bit v18 v15 v14
+	WORD $0x6eae1e6f // bit v15 v19 v14
+	WORD $0x4ef4360e // cmgt.64 v14 v16 v20
+	VMOV V20.B16, V19.B16
+	WORD $0x6eae1e13 // bit v19 v16 v14
+	WORD $0x6eae1e90 // bit v16 v20 v14
+	WORD $0x4eef366e // cmgt.64 v14 v19 v15
+	VMOV V15.B16, V20.B16
+	WORD $0x6eae1e74 // bit v20 v19 v14
+	WORD $0x6eae1df3 // bit v19 v15 v14
+	WORD $0x4ef135ae // cmgt.64 v14 v13 v17
+	VMOV V17.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	WORD $0x6eae1e2d // bit v13 v17 v14
+	WORD $0x4ee8348e // cmgt.64 v14 v4 v8
+	VMOV V8.B16, V17.B16
+	WORD $0x6eae1c91 // bit v17 v4 v14
+	WORD $0x6eae1d04 // bit v4 v8 v14
+	WORD $0x4eed3628 // cmgt.64 v8 v17 v13
+	VMOV V13.B16, V14.B16
+	WORD $0x6ea81e2e // bit v14 v17 v8
+	WORD $0x6ea81db1 // bit v17 v13 v8
+	WORD $0x4ef435e8 // cmgt.64 v8 v15 v20
+	VMOV V20.B16, V13.B16
+	WORD $0x6ea81ded // bit v13 v15 v8
+	WORD $0x6ea81e8f // bit v15 v20 v8
+	WORD $0x4ef335c8 // cmgt.64 v8 v14 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6ea81dd4 // bit v20 v14 v8
+	WORD $0x6ea81e6e // bit v14 v19 v8
+	WORD $0x4ef03628 // cmgt.64 v8 v17 v16
+	VMOV V16.B16, V19.B16
+	WORD $0x6ea81e33 // bit v19 v17 v8
+	WORD $0x6ea81e11 // bit v17 v16 v8
+	WORD $0x4ef23548 // cmgt.64 v8 v10 v18
+	VMOV V18.B16, V16.B16
+	WORD $0x6ea81d50 // bit v16 v10 v8
+	WORD $0x6ea81e4a // bit v10 v18 v8
+	WORD $0x4eee34c8 // cmgt.64 v8 v6 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6ea81cd2 // bit v18 v6 v8
+	WORD $0x6ea81dc6 // bit v6 v14 v8
+	WORD $0x4eea3648 // cmgt.64 v8 v18 v10
+	VMOV V10.B16, V14.B16
+	WORD $0x6ea81e4e // bit v14 v18 v8
+	WORD $0x6ea81d52 // bit v18 v10 v8
+	WORD $0x4eef34e8 // cmgt.64 v8 v7 v15
+	VMOV V15.B16, V10.B16
+	WORD $0x6ea81cea // bit v10 v7 v8
+	WORD $0x6ea81de7 // bit v7 v15 v8
+	WORD $0x4ef13528 // cmgt.64 v8 v9 v17
+	VMOV V17.B16, V15.B16
+	WORD $0x6ea81d2f // bit v15 v9 v8
+	WORD $0x6ea81e29 // bit v9 v17 v8
+	WORD $0x4ee735e8 // cmgt.64 v8 v15 v7
+	VMOV V7.B16, V17.B16
+	WORD $0x6ea81df1 // bit v17 v15 v8
+	WORD $0x6ea81cef // bit v15 v7 v8
+	WORD $0x4eee3547 // cmgt.64 v7 v10 v14
+	VMOV V14.B16, V8.B16
+	WORD $0x6ea71d48 // bit v8 v10 v7
+	WORD $0x6ea71dca // bit v10 v14 v7
+	WORD $0x4ef23627 // cmgt.64 v7 v17 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea71e2e // bit v14 v17 v7
+	WORD $0x6ea71e51 // bit v17 v18 v7
+	WORD $0x4ee635e7 // cmgt.64 v7 v15 v6
+	VMOV V6.B16, V18.B16
+	WORD $0x6ea71df2 // bit v18 v15 v7
+	WORD $0x6ea71ccf // bit v15 v6 v7
+	WORD $0x4eed34a6 // cmgt.64 v6 v5 v13
+	VMOV V13.B16, V7.B16
+	WORD $0x6ea61ca7 // bit v7 v5 v6
+	WORD $0x6ea61da5 // bit v5 v13 v6
+	WORD $0x4ef33566 // cmgt.64 v6 v11 v19
+	VMOV V19.B16, V13.B16
+	WORD $0x6ea61d6d // bit v13 v11 v6
+	WORD $0x6ea61e6b // bit v11 v19 v6
+	WORD $0x4ee535a6 // cmgt.64 v6 v13 v5
+	VMOV V5.B16, V19.B16
+	WORD $0x6ea61db3 // bit v19 v13 v6
+	WORD $0x6ea61cad // bit v13 v5 v6
+	WORD $0x4ef43585 // cmgt.64 v5 v12 v20
+	VMOV V20.B16, V6.B16
+	WORD $0x6ea51d86 // bit v6 v12 v5
+	WORD $0x6ea51e8c // bit v12 v20 v5
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V4.B16, V20.B16
+	WORD $0x6ea51c34 // bit v20 v1 v5
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x4eec3684 // cmgt.64 v4 v20 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea41e85 // bit v5 v20 v4
+	WORD $0x6ea41d94 // bit v20 v12 v4
+	WORD $0x4ef334c4 // cmgt.64 v4 v6 v19
+	VMOV V19.B16, V12.B16
+	WORD $0x6ea41ccc // bit v12 v6 v4
+	WORD $0x6ea41e66 // bit v6 v19 v4
+	WORD $0x4eed34a4 // cmgt.64 v4 v5 v13
+	VMOV V13.B16, V19.B16
+	WORD $0x6ea41cb3 // bit v19 v5 v4
+	WORD $0x6ea41da5 // bit v5 v13 v4
+	WORD $0x4eeb3684 // cmgt.64 v4 v20 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea41e8d // bit v13 v20 v4
+	WORD $0x6ea41d74 // bit v20 v11 v4
+	WORD $0x4ee834e4 // cmgt.64 v4 v7 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea41ceb // bit v11 v7 v4
+	WORD $0x6ea41d07 // bit v7 v8 v4
+	WORD $0x4eea3584 // cmgt.64 v4 v12 v10
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea41d88 // bit v8 v12 v4
+	WORD $0x6ea41d4c // bit v12 v10 v4
+	WORD $0x4eee34c4 // cmgt.64 v4 v6 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea41cca // bit v10 v6 v4
+	WORD $0x6ea41dc6 // bit v6 v14 v4
+	WORD $0x4ef13664 // cmgt.64 v4 v19 v17
+	VMOV V17.B16, V14.B16
+	WORD $0x6ea41e6e // bit v14 v19 v4
+	WORD $0x6ea41e33 // bit v19 v17 v4
+	WORD $0x4ef234a4 // cmgt.64 v4 v5 v18
+	VMOV V18.B16, V17.B16
+	WORD $0x6ea41cb1 // bit v17 v5 v4
+	WORD $0x6ea41e45 // bit v5 v18 v4
+	WORD $0x4eef35a4 // cmgt.64 v4 v13 v15
+	VMOV V15.B16, V18.B16
+	WORD $0x6ea41db2 // bit v18 v13 v4
+	WORD $0x6ea41ded // bit v13 v15 v4
+	WORD $0x4ee93684 // cmgt.64 v4 v20 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea41e8f // bit v15 v20 v4
+	WORD $0x6ea41d34 // bit v20 v9 v4
+	ADD $256, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e221c84 // and v4 v4 v2
+	WORD $0x4ea01c84 // orr v4 v4 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee93495 // cmgt.64 v21 v4 v9
+	VMOV V9.B16, V22.B16
+	WORD $0x6eb51c96 // bit v22 v4 v21
+	WORD $0x6eb51d24 // bit v4 v9 v21
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F21
+	ADD R5, R7, R7
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x4ea01eb5 // orr v21 v21 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef53537 // cmgt.64 v23 v9 v21
+	VMOV V21.B16, V24.B16
+	WORD $0x6eb71d38 // bit v24 v9 v23
+	WORD $0x6eb71ea9 // bit v9 v21 v23
+	WORD $0x4ef836d5 // cmgt.64 v21 v22 v24
+	VMOV V24.B16, V23.B16
+	WORD $0x6eb51ed7 // bit v23 v22 v21
+	WORD $0x6eb51f16 // bit v22 v24 v21
+	WORD $0x4ee93495 // cmgt.64 v21 v4 v9
+	VMOV V9.B16, V24.B16
+	WORD $0x6eb51c98 // bit v24 v4 v21
+	WORD $0x6eb51d24 // bit v4 v9 v21
+	WORD $0x4ef63709 // cmgt.64 v9 v24 v22
+	VMOV V22.B16, V21.B16
+	WORD $0x6ea91f15 // bit v21 v24 v9
+	WORD $0x6ea91ed8 // bit v24 v22 v9
+	ADD $320, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef63539 // cmgt.64 v25 v9 v22
+	VMOV V22.B16, V26.B16
+	WORD $0x6eb91d3a // bit v26 v9 v25
+	WORD $0x6eb91ec9 // bit v9 v22 v25
+	FMOVQ 0(R7), F22
+	ADD R5, R7, R7
+	WORD $0x4e221ed6 // and v22 v22 v2
+	WORD $0x4ea01ed6 // orr v22 v22 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F25
+	ADD R5, R7, R7
+	WORD $0x4e221f39 // and v25 v25 v2
+	WORD $0x4ea01f39 // orr v25 v25 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef936db // cmgt.64 v27 v22 v25
+	VMOV V25.B16, V28.B16
+	WORD $0x6ebb1edc // bit v28 v22 v27
+	WORD $0x6ebb1f36 // bit v22 v25 v27
+	WORD $0x4efc3759 // cmgt.64 v25 v26 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6eb91f5b // bit v27 v26 v25
+	WORD $0x6eb91f9a // bit v26 v28 v25
+	WORD $0x4ef63539 // cmgt.64 v25 v9 v22
+	VMOV V22.B16, V28.B16
+	WORD $0x6eb91d3c // bit v28 v9 v25
+	WORD $0x6eb91ec9 // bit v9 v22 v25
+	WORD $0x4efa3796 // cmgt.64 v22 v28 v26
+	VMOV V26.B16, V25.B16
+	WORD $0x6eb61f99 // bit v25 v28 v22
+	WORD $0x6eb61f5c // bit v28 v26 v22
+	WORD $0x4efb36f6 // cmgt.64 v22 v23 v27
+	VMOV V27.B16, V26.B16
+	WORD $0x6eb61efa // bit v26 v23 v22
+	WORD $0x6eb61f77 // bit v23 v27 v22
+	WORD $0x4efc3716 // cmgt.64 v22 v24 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6eb61f1b // bit v27 v24 v22
+	WORD $0x6eb61f98 // bit v24 v28 v22
+	WORD $0x4ef73776 // cmgt.64 v22 v27 v23
+	VMOV V23.B16, V28.B16
+	WORD $0x6eb61f7c // bit v28 v27 v22
+	WORD $0x6eb61efb // bit v27 v23 v22
+	WORD $0x4ef936b6 // cmgt.64 v22 v21 v25
+	VMOV V25.B16, V23.B16
+	WORD $0x6eb61eb7 // bit v23 v21 v22
+	WORD $0x6eb61f35 // bit v21 v25 v22
+	WORD $0x4ee93496 // cmgt.64 v22 v4 v9
+	VMOV V9.B16, V25.B16
+	WORD $0x6eb61c99 // bit v25 v4 v22
+	WORD $0x6eb61d24 // bit v4 v9 v22
+	WORD $0x4ef53729 // cmgt.64 v9 v25 v21
+	VMOV V21.B16, V22.B16
+	WORD $0x6ea91f36 // bit v22 v25 v9
+	WORD $0x6ea91eb9 // bit v25 v21 v9
+	WORD $0x4efc36e9 // cmgt.64 v9 v23 v28
+	VMOV V28.B16, V21.B16
+	WORD $0x6ea91ef5 // bit v21 v23 v9
+	WORD $0x6ea91f97 // bit v23 v28 v9
+	WORD $0x4efb36c9 // cmgt.64 v9 v22 v27
+	VMOV V27.B16, V28.B16
+	WORD $0x6ea91edc // bit v28 v22 v9
+	WORD $0x6ea91f76 // bit v22 v27 v9
+	WORD $0x4ef83729 // cmgt.64 v9 v25 v24
+	VMOV V24.B16, V27.B16
+	WORD $0x6ea91f3b // bit v27 v25 v9
+	WORD $0x6ea91f19 // bit v25 v24 v9
+	ADD $384, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x4ea01d29 // orr v9 v9 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ef8353d // cmgt.64 v29 v9 v24
+	VMOV V24.B16, V30.B16
+	WORD $0x6ebd1d3e // bit v30 v9 v29
+	WORD $0x6ebd1f09 // bit v9 v24 v29
+	FMOVQ 0(R7), F24
+	ADD R5, R7, R7
+	WORD $0x4e221f18 // and v24 v24 v2
+	WORD $0x4ea01f18 // orr v24 v24 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F29
+	ADD R5, R7, R7
+	WORD $0x4e221fbd // and v29 v29 v2
+	WORD $0x4ea01fbd // orr v29 v29 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4efd371f // cmgt.64 v31 v24 v29
+	FMOVQ F1, 64(RSP)
+	VMOV V29.B16, V1.B16
+	WORD $0x6ebf1f01 // bit v1 v24 v31
+	WORD $0x6ebf1fb8 // bit v24 v29 v31
+	WORD $0x4ee137dd // cmgt.64 v29 v30 v1
+	VMOV V1.B16, V31.B16
+	WORD $0x6ebd1fdf // bit v31 v30 v29
+	WORD $0x6ebd1c3e // bit v30 v1 v29
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V29.B16
+	WORD $0x6ea11d3d // bit v29 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4efe37a1 // cmgt.64 v1 v29 v30
+	VMOV V30.B16, V24.B16
+	WORD $0x6ea11fb8 // bit v24 v29 v1
+	WORD $0x6ea11fdd // bit v29 v30 v1
+	ADD $448, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F1
+	ADD R5, R7, R7
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fde // and v30 v30 v2
+	WORD $0x4ea01fde // orr v30 v30 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ F14, 80(RSP)
+	WORD $0x4efe342e // cmgt.64 v14 v1 v30
+	FMOVQ F18, 96(RSP)
+	VMOV V30.B16, V18.B16
+	WORD $0x6eae1c32 // bit v18 v1 v14
+	WORD $0x6eae1fc1 // bit v1 v30 v14
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x4ea01dce // orr v14 v14 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	FMOVQ 0(R7), F30
+	ADD R5, R7, R7
+	WORD $0x4e221fc2 // and v2 v30 v2
+	WORD $0x4ea01c42 // orr v2 v2 v0
+	WORD $0x6ee38400 // sub.64 v0 v0 v3
+	WORD $0x4ee235c3 // cmgt.64 v3 v14 v2
+	VMOV V2.B16, V30.B16
+	WORD $0x6ea31dde // bit v30 v14 v3
+	WORD $0x6ea31c4e // bit v14 v2 v3
+	WORD $0x4efe3642 // cmgt.64 v2 v18 v30
+	VMOV V30.B16, V3.B16
+	WORD $0x6ea21e43 // bit v3 v18 v2
+	WORD $0x6ea21fd2 // bit v18 v30 v2
+	WORD $0x4eee3422 // cmgt.64 v2 v1 v14
+	VMOV V14.B16, V30.B16
+	WORD $0x6ea21c3e // bit v30 v1 v2
+	WORD $0x6ea21dc1 // bit v1 v14 v2
+	WORD $0x4ef237c2 // cmgt.64 v2 v30 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea21fce // bit v14 v30 v2
+	WORD $0x6ea21e5e // bit v30 v18 v2
+	WORD $0x4ee337e2 // cmgt.64 v2 v31 v3
+	VMOV V3.B16, V18.B16
+	WORD $0x6ea21ff2 // bit v18 v31 v2
+	WORD $0x6ea21c7f // bit v31 v3 v2
+	WORD $0x4efe37a2 // cmgt.64 v2 v29 v30
+	VMOV V30.B16, V3.B16
+	WORD $0x6ea21fa3 // bit v3 v29 v2
+	WORD $0x6ea21fdd // bit v29 v30 v2
+	WORD $0x4eff3462 // cmgt.64 v2 v3 v31
+	VMOV V31.B16, V30.B16
+	WORD $0x6ea21c7e // bit v30 v3 v2
+	WORD $0x6ea21fe3 // bit v3 v31 v2
+	WORD $0x4eee3702 // cmgt.64 v2 v24 v14
+	VMOV V14.B16, V31.B16
+	WORD $0x6ea21f1f // bit v31 v24 v2
+	WORD $0x6ea21dd8 // bit v24 v14 v2
+	WORD $0x4ee13522 // cmgt.64 v2 v9 v1
+	VMOV V1.B16, V14.B16
+	WORD $0x6ea21d2e // bit v14 v9 v2
+	WORD $0x6ea21c29 // bit v9 v1 v2
+	WORD $0x4ef835c1 // cmgt.64 v1 v14 v24
+	VMOV V24.B16, V2.B16
+	WORD $0x6ea11dc2 // bit v2 v14 v1
+	WORD $0x6ea11f0e // bit v14 v24 v1
+	WORD $0x4efe37e1 // cmgt.64 v1 v31 v30
+	VMOV V30.B16, V24.B16
+	WORD $0x6ea11ff8 // bit v24 v31 v1
+	WORD $0x6ea11fdf // bit v31 v30 v1
+	WORD $0x4ee33441 // cmgt.64 v1 v2 v3
+	VMOV V3.B16, V30.B16
+	WORD $0x6ea11c5e // bit v30 v2 v1
+	WORD $0x6ea11c62 // bit v2 v3 v1
+	WORD $0x4efd35c1 // cmgt.64 v1 v14 v29
+	VMOV V29.B16, V3.B16
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x6ea11fae // bit v14 v29 v1
+	WORD $0x4ef23741 // cmgt.64 v1 v26 v18
+	VMOV V18.B16, V29.B16
+	WORD $0x6ea11f5d // bit v29 v26 v1
+	WORD $0x6ea11e5a // bit v26 v18 v1
+	WORD $0x4ee236c1 // cmgt.64 v1 v22 v2
+	VMOV V2.B16, V18.B16
+	WORD $0x6ea11ed2 // bit v18 v22 v1
+	WORD $0x6ea11c56 // bit v22 v2 v1
+	WORD $0x4efa3641 // cmgt.64 v1 v18 v26
+	VMOV V26.B16, V2.B16
+	WORD $0x6ea11e42 // bit v2 v18 v1
+	WORD $0x6ea11f52 // bit v18 v26 v1
+	WORD $0x4eff36e1 // cmgt.64 v1 v23 v31
+	VMOV V31.B16, V26.B16
+	WORD $0x6ea11efa // bit v26 v23 v1
+	WORD $0x6ea11ff7 // bit v23 v31 v1
+	WORD $0x4eee3721 // cmgt.64 v1 v25 v14
+	VMOV V14.B16, V31.B16
+	WORD $0x6ea11f3f // bit v31 v25 v1
+	WORD $0x6ea11dd9 // bit v25 v14 v1
+	WORD $0x4ef737e1 // cmgt.64 v1 v31 v23
+	VMOV V23.B16, V14.B16
+	WORD $0x6ea11fee // bit v14 v31 v1
+	WORD $0x6ea11eff // bit v31 v23 v1
+	WORD $0x4ee23741 // cmgt.64 v1 v26 v2
+	VMOV V2.B16, V23.B16
+	WORD $0x6ea11f57 // bit v23 v26 v1
+	WORD $0x6ea11c5a // bit v26 v2 v1
+	WORD $0x4ef235c1 // cmgt.64 v1 v14 v18
+	VMOV V18.B16, V2.B16
+	WORD $0x6ea11dc2 // bit v2 v14 v1
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x4ef637e1 // cmgt.64 v1 v31 v22
+	VMOV V22.B16, V18.B16
+	WORD $0x6ea11ff2 // bit v18 v31 v1
+	WORD $0x6ea11edf // bit v31 v22 v1
+	WORD $0x4ef836a1 // cmgt.64 v1 v21 v24
+	VMOV V24.B16, V22.B16
+	WORD $0x6ea11eb6 // bit v22 v21 v1
+	WORD $0x6ea11f15 // bit v21 v24 v1
+	WORD $0x4ee33761 // cmgt.64 v1 v27 v3
+	VMOV V3.B16, V24.B16
+	WORD $0x6ea11f78 // bit v24 v27 v1
+	WORD $0x6ea11c7b // bit v27 v3 v1
+	WORD $0x4ef53701 // cmgt.64 v1 v24 v21
+	VMOV V21.B16, V3.B16
+	WORD $0x6ea11f03 // bit v3 v24 v1
+	WORD $0x6ea11eb8 // bit v24 v21 v1
+	WORD $0x4efe3781 // cmgt.64 v1 v28 v30
+	VMOV V30.B16, V21.B16
+	WORD $0x6ea11f95 // bit v21 v28 v1
+	WORD $0x6ea11fdc // bit v28 v30 v1
+	WORD $0x4ee93481 // cmgt.64 v1 v4 v9
+	VMOV V9.B16, V30.B16
+	WORD $0x6ea11c9e // bit v30 v4 v1
+	WORD $0x6ea11d24 // bit v4 v9 v1
+	WORD $0x4efc37c1 // cmgt.64 v1 v30 v28
+	VMOV V28.B16, V9.B16
+	WORD $0x6ea11fc9 // bit v9 v30 v1
+	WORD $0x6ea11f9e // bit v30 v28 v1
+	WORD $0x4ee336a1 // cmgt.64 v1 v21 v3
+	VMOV V3.B16, V28.B16
+	WORD $0x6ea11ebc // bit v28 v21 v1
+	WORD $0x6ea11c75 // bit v21 v3 v1
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V3.B16
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4efb37c1 // cmgt.64 v1 v30 v27
+	VMOV V27.B16, V24.B16
+	WORD $0x6ea11fd8 // bit v24 v30 v1
+	WORD $0x6ea11f7e // bit v30 v27 v1
+	WORD $0x4ef736c1 // cmgt.64 v1 v22 v23
+	VMOV V23.B16, V27.B16
+	WORD $0x6ea11edb // bit v27 v22 v1
+	WORD $0x6ea11ef6 // bit v22 v23 v1
+	WORD $0x4efa3781 // cmgt.64 v1 v28 v26
+	VMOV V26.B16, V23.B16
+	WORD $0x6ea11f97 // bit v23 v28 v1
+	WORD $0x6ea11f5c // bit v28 v26 v1
+	WORD $0x4ee236a1 // cmgt.64 v1 v21 v2
+	VMOV V2.B16, V26.B16
+	WORD $0x6ea11eba // bit v26 v21 v1
+	WORD $0x6ea11c55 // bit v21 v2 v1
+	WORD $0x4eee3461 // cmgt.64 v1 v3 v14
+	VMOV V14.B16, V2.B16
+	WORD $0x6ea11c62 // bit v2 v3 v1
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x4ef23521 // cmgt.64 v1 v9 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea11d2e // bit v14 v9 v1
+	WORD $0x6ea11e49 // bit v9 v18 v1
+	WORD $0x4eff3701 // cmgt.64 v1 v24 v31
+	VMOV V31.B16, V18.B16
+	WORD $0x6ea11f12 // bit v18 v24 v1
+	WORD $0x6ea11ff8 // bit v24 v31 v1
+	WORD $0x4ef937c1 // cmgt.64 v1 v30 v25
+	VMOV V25.B16, V31.B16
+	WORD $0x6ea11fdf // bit v31 v30 v1
+	WORD $0x6ea11f3e // bit v30 v25 v1
+	WORD $0x4efd3601 // cmgt.64 v1 v16 v29
+	VMOV V29.B16, V25.B16
+	WORD $0x6ea11e19 // bit v25 v16 v1
+	FMOVQ F25, 112(RSP)
+	WORD $0x6ea11fb0 // bit v16 v29 v1
+	WORD $0x4ee33661 // cmgt.64 v1 v19 v3
+	VMOV V3.B16, V25.B16
+	WORD $0x6ea11e79 // bit v25 v19 v1
+	WORD $0x6ea11c73 // bit v19 v3 v1
+	WORD $0x4ef03721 // cmgt.64 v1 v25 v16
+	VMOV V16.B16, V3.B16
+	WORD $0x6ea11f23 // bit v3 v25 v1
+	WORD $0x6ea11e19 // bit v25 v16 v1
+	WORD $0x4efc3581 // cmgt.64 v1 v12 v28
+	VMOV V28.B16, V16.B16
+	WORD $0x6ea11d90 // bit v16 v12 v1
+	WORD $0x6ea11f8c // bit v12 v28 v1
+	WORD $0x4ef835a1 // cmgt.64 v1 v13 v24
+	VMOV V24.B16, V28.B16
+	WORD $0x6ea11dbc // bit v28 v13 v1
+	WORD $0x6ea11f0d // bit v13 v24 v1
+	WORD $0x4eec3781 // cmgt.64 v1 v28 v12
+	VMOV V12.B16, V24.B16
+	WORD $0x6ea11f98 // bit v24 v28 v1
+	WORD $0x6ea11d9c // bit v28 v12 v1
+	WORD $0x4ee33601 // cmgt.64 v1 v16 v3
+	VMOV V3.B16, V12.B16
+	WORD $0x6ea11e0c // bit v12 v16 v1
+	WORD $0x6ea11c70 // bit v16 v3 v1
+	WORD $0x4ef93701 // cmgt.64 v1 v24 v25
+	VMOV V25.B16, V3.B16
+	WORD $0x6ea11f03 // bit v3 v24 v1
+	WORD $0x6ea11f38 // bit v24 v25 v1
+	WORD $0x4ef33781 // cmgt.64 v1 v28 v19
+	VMOV V19.B16, V25.B16
+	WORD $0x6ea11f99 // bit v25 v28 v1
+	WORD $0x6ea11e7c // bit v28 v19 v1
+	WORD $0x4ef634e1 // cmgt.64 v1 v7 v22
+	VMOV V22.B16, V19.B16
+	WORD $0x6ea11cf3 // bit v19 v7 v1
+	WORD $0x6ea11ec7 // bit v7 v22 v1
+	WORD $0x4ee934a1 // cmgt.64 v1 v5 v9
+	VMOV V9.B16, V22.B16
+	WORD $0x6ea11cb6 // bit v22 v5 v1
+	WORD $0x6ea11d25 // bit v5 v9 v1
+	WORD $0x4ee736c1 // cmgt.64 v1 v22 v7
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea11ec9 // bit v9 v22 v1
+	WORD $0x6ea11cf6 // bit v22 v7 v1
+	WORD $0x4ef534c1 // cmgt.64 v1 v6 v21
+	VMOV V21.B16, V7.B16
+	WORD $0x6ea11cc7 // bit v7 v6 v1
+	WORD $0x6ea11ea6 // bit v6 v21 v1
+	WORD $0x4efe3681 // cmgt.64 v1 v20 v30
+	VMOV V30.B16, V21.B16
+	WORD $0x6ea11e95 // bit v21 v20 v1
+	WORD $0x6ea11fd4 // bit v20 v30 v1
+	WORD $0x4ee636a1 // cmgt.64 v1 v21 v6
+	VMOV V6.B16, V29.B16
+	WORD $0x6ea11ebd // bit v29 v21 v1
+	WORD $0x6ea11cd5 // bit v21 v6 v1
+	WORD $0x4ee934e1 // cmgt.64 v1 v7 v9
+	VMOV V9.B16, V6.B16
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x6ea11d27 // bit v7 v9 v1
+	WORD $0x4ef637a1 // cmgt.64 v1 v29 v22
+	VMOV V22.B16, V9.B16
+	WORD $0x6ea11fa9 // bit v9 v29 v1
+	WORD $0x6ea11edd // bit v29 v22 v1
+	WORD $0x4ee536a1 // cmgt.64 v1 v21 v5
+	VMOV V5.B16, V22.B16
+	WORD $0x6ea11eb6 // bit v22 v21 v1
+	WORD $0x6ea11cb5 // bit v21 v5 v1
+	WORD $0x4eec3661 // cmgt.64 v1 v19 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea11e65 // bit v5 v19 v1
+	WORD $0x6ea11d93 // bit v19 v12 v1
+	WORD $0x4ef034c1 // cmgt.64 v1 v6 v16
+	VMOV V16.B16, V12.B16
+	WORD $0x6ea11ccc // bit v12 v6 v1
+	WORD $0x6ea11e06 // bit v6 v16 v1
+	WORD $0x4ee334e1 // cmgt.64 v1 v7 v3
+	VMOV V3.B16, V16.B16
+	WORD $0x6ea11cf0 // bit v16 v7 v1
+	WORD $0x6ea11c67 // bit v7 v3 v1
+	WORD $0x4ef83521 // cmgt.64 v1 v9 v24
+	VMOV V24.B16, V3.B16
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x6ea11f09 // bit v9 v24 v1
+	WORD $0x4ef937a1 // cmgt.64 v1 v29 v25
+	VMOV V25.B16, V24.B16
+	WORD $0x6ea11fb8 // bit v24 v29 v1
+	WORD $0x6ea11f3d // bit v29 v25 v1
+	WORD $0x4efc36c1 // cmgt.64 v1 v22 v28
+	VMOV V28.B16, V25.B16
+	WORD $0x6ea11ed9 // bit v25 v22 v1
+	WORD $0x6ea11f96 // bit v22 v28 v1
+	WORD $0x4eed36a1 // cmgt.64 v1 v21 v13
+	VMOV V13.B16, V28.B16
+	WORD $0x6ea11ebc // bit v28 v21 v1
+	WORD $0x6ea11db5 // bit v21 v13 v1
+	WORD $0x4efb3561 // cmgt.64 v1 v11 v27
+	VMOV V27.B16, V13.B16
+	WORD $0x6ea11d6d // bit v13 v11 v1
+	WORD $0x6ea11f6b // bit v11 v27 v1
+	WORD $0x4eee3621 // cmgt.64 v1 v17 v14
+	VMOV V14.B16, V27.B16
+	WORD $0x6ea11e3b // bit v27 v17 v1
+	WORD $0x6ea11dd1 // bit v17 v14 v1
+	WORD $0x4eeb3761 // cmgt.64 v1 v27 v11
+	VMOV V11.B16, V14.B16
+	WORD $0x6ea11f6e // bit v14 v27 v1
+	WORD $0x6ea11d7b // bit v27 v11 v1
+	WORD $0x4efa3541 // cmgt.64 v1 v10 v26
+	VMOV V26.B16, V11.B16
+	WORD $0x6ea11d4b // bit v11 v10 v1
+	WORD $0x6ea11f4a // bit v10 v26 v1
+	WORD $0x4eff35e1 // cmgt.64 v1 v15 v31
+	VMOV V31.B16, V26.B16
+	WORD $0x6ea11dfa // bit v26 v15 v1
+	WORD $0x6ea11fef // bit v15 v31 v1
+	WORD $0x4eea3741 // cmgt.64 v1 v26 v10
+	VMOV V10.B16, V30.B16
+	WORD $0x6ea11f5e // bit v30 v26 v1
+	WORD $0x6ea11d5a // bit v26 v10 v1
+	WORD $0x4eee3561 // cmgt.64 v1 v11 v14
+	VMOV V14.B16, V10.B16
+	WORD $0x6ea11d6a // bit v10 v11 v1
+	WORD $0x6ea11dcb // bit v11 v14 v1
+	WORD $0x4efb37c1 // cmgt.64 v1 v30 v27
+	VMOV V27.B16, V14.B16
+	WORD $0x6ea11fce // bit v14 v30 v1
+	WORD $0x6ea11f7e // bit v30 v27 v1
+	WORD $0x4ef13741 // cmgt.64 v1 v26 v17
+	VMOV V17.B16, V27.B16
+	WORD $0x6ea11f5b // bit v27 v26 v1
+	WORD $0x6ea11e3a // bit v26 v17 v1
+	WORD $0x4ef73501 // cmgt.64 v1 v8 v23
+	VMOV V23.B16, V17.B16
+	WORD $0x6ea11d11 // bit v17 v8 v1
+	WORD $0x6ea11ee8 // bit v8 v23 v1
+	FMOVQ 96(RSP), F1
+	WORD $0x4ef23437 // cmgt.64 v23 v1 v18
+	VMOV V18.B16, V31.B16
+	WORD $0x6eb71c3f // bit v31 v1 v23
+	WORD $0x6eb71e41 // bit v1 v18 v23
+	WORD $0x4ee837f2 // cmgt.64 v18 v31 v8
+	VMOV V8.B16, V23.B16
+	WORD $0x6eb21ff7 // bit v23 v31 v18
+	WORD $0x6eb21d1f // bit v31 v8 v18
+	FMOVQ 80(RSP), F8
+	WORD $0x4ee23512 // cmgt.64 v18 v8 v2
+	FMOVQ F0, 48(RSP)
+	VMOV V2.B16, V0.B16
+	WORD $0x6eb21d00 // bit v0 v8 v18
+	WORD $0x6eb21c48 // bit v8 v2 v18
+	FMOVQ 64(RSP), F2
+	WORD $0x4ee43452 // cmgt.64 v18 v2 v4
+	FMOVQ F20, 80(RSP)
+	VMOV V4.B16, V20.B16
+	WORD $0x6eb21c54 // bit v20 v2 v18
+	WORD $0x6eb21c82 // bit v2 v4 v18
+	FMOVQ F2, 128(RSP)
+	WORD $0x4ee83682 // cmgt.64 v2 v20 v8
+	VMOV V8.B16, V4.B16
+	WORD $0x6ea21e84 // bit v4 v20 v2
+	WORD $0x6ea21d14 // bit v20 v8 v2
+	WORD $0x4ef73402 // cmgt.64 v2 v0 v23
+	VMOV V23.B16, V8.B16
+	WORD $0x6ea21c08 // bit v8 v0 v2
+	WORD $0x6ea21ee0 // bit v0 v23 v2
+	WORD $0x4eff3482 // cmgt.64 v2 v4 v31
+	VMOV V31.B16, V18.B16
+	WORD $0x6ea21c92 // bit v18 v4 v2
+	WORD $0x6ea21fe4 // bit v4 v31 v2
+	WORD $0x4ee13682 // cmgt.64 v2 v20 v1
+	VMOV V1.B16, V23.B16
+	WORD $0x6ea21e97 // bit v23 v20 v2
+	WORD $0x6ea21c34 // bit v20 v1 v2
+	WORD $0x4eea3621 // cmgt.64 v1 v17 v10
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea11e22 // bit v2 v17 v1
+	WORD $0x6ea11d51 // bit v17 v10 v1
+	WORD $0x4eeb3501 // cmgt.64 v1 v8 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea11d0a // bit v10 v8 v1
+	WORD $0x6ea11d68 // bit v8 v11 v1
+	WORD $0x4eee3401 // cmgt.64 v1 v0 v14
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea11c0b // bit v11 v0 v1
+	WORD $0x6ea11dc0 // bit v0 v14 v1
+	WORD $0x4efe3641 // cmgt.64 v1 v18 v30
+	VMOV V30.B16, V14.B16
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x6ea11fd2 // bit v18 v30 v1
+	WORD $0x4efb3481 // cmgt.64 v1 v4 v27
+	VMOV V27.B16, V30.B16
+	WORD $0x6ea11c9e // bit v30 v4 v1
+	WORD $0x6ea11f64 // bit v4 v27 v1
+	WORD $0x4efa36e1 // cmgt.64 v1 v23 v26
+	VMOV V26.B16, V27.B16
+	WORD $0x6ea11efb // bit v27 v23 v1
+	WORD $0x6ea11f57 // bit v23 v26 v1
+	WORD $0x4eef3681 // cmgt.64 v1 v20 v15
+	VMOV V15.B16, V26.B16
+	WORD $0x6ea11e9a // bit v26 v20 v1
+	WORD $0x6ea11df4 // bit v20 v15 v1
+	WORD $0x4ee535a1 // cmgt.64 v1 v13 v5
+	VMOV V5.B16, V15.B16
+	WORD $0x6ea11daf // bit v15 v13 v1
+	FMOVQ F15, 144(RSP)
+	WORD $0x6ea11cad // bit v13 v5 v1
+	FMOVQ F13, 160(RSP)
+	WORD $0x4ef33441 // cmgt.64 v1 v2 v19
+	VMOV V19.B16, V5.B16
+	WORD $0x6ea11c45 // bit v5 v2 v1
+	FMOVQ F5, 176(RSP)
+	WORD $0x6ea11e62 // bit v2 v19 v1
+	FMOVQ F2, 192(RSP)
+	WORD $0x4eec3621 // cmgt.64 v1 v17 v12
+	VMOV V12.B16, V2.B16
+	WORD $0x6ea11e22 // bit v2 v17 v1
+	FMOVQ F2, 208(RSP)
+	WORD $0x6ea11d91 // bit v17 v12 v1
+	FMOVQ F17, 224(RSP)
+	WORD $0x4ee63541 // cmgt.64 v1 v10 v6
+	VMOV V6.B16, V2.B16
+	WORD $0x6ea11d42 // bit v2 v10 v1
+	FMOVQ F2, 240(RSP)
+	WORD $0x6ea11cca // bit v10 v6 v1
+	FMOVQ F10, 256(RSP)
+	WORD $0x4ef03501 // cmgt.64 v1 v8 v16
+	VMOV V16.B16, V2.B16
+	WORD $0x6ea11d02 // bit v2 v8 v1
+	FMOVQ F2, 272(RSP)
+	WORD $0x6ea11e08 // bit v8 v16 v1
+	FMOVQ F8, 288(RSP)
+	WORD $0x4ee73561 // cmgt.64 v1 v11 v7
+	VMOV V7.B16, V2.B16
+	WORD $0x6ea11d62 // bit v2 v11 v1
+	FMOVQ F2, 304(RSP)
+	WORD $0x6ea11ceb // bit v11 v7 v1
+	FMOVQ F11, 320(RSP)
+	WORD $0x4ee33401 // cmgt.64 v1 v0 v3
+	VMOV V3.B16, V2.B16
+	WORD $0x6ea11c02 // bit v2 v0 v1
+	FMOVQ F2, 336(RSP)
+	WORD $0x6ea11c60 // bit v0 v3 v1
+	FMOVQ F0, 352(RSP)
+	WORD $0x4ee935c0 // cmgt.64 v0 v14 v9
+	VMOV V9.B16, V1.B16
+	WORD $0x6ea01dc1 // bit v1 v14 v0
+	FMOVQ F1, 368(RSP)
+	WORD $0x6ea01d2e // bit v14 v9 v0
+	FMOVQ F14, 384(RSP)
+	WORD $0x4ef83640 // cmgt.64 v0 v18 v24
+	VMOV V24.B16, V1.B16
+	WORD $0x6ea01e41 // bit v1 v18 v0
+	FMOVQ F1, 400(RSP)
+	WORD $0x6ea01f12 // bit v18 v24 v0
+	FMOVQ F18, 416(RSP)
+	WORD $0x4efd37c0 // cmgt.64 v0 v30 v29
+	VMOV V29.B16, V1.B16
+	WORD $0x6ea01fc1 // bit v1 v30 v0
+	FMOVQ F1, 432(RSP)
+	WORD $0x6ea01fbe // bit v30 v29 v0
+	FMOVQ F30, 448(RSP)
+	WORD $0x4ef93480 // cmgt.64 v0 v4 v25
+	VMOV V25.B16, V1.B16
+	WORD $0x6ea01c81 // bit v1 v4 v0
+	FMOVQ F1, 464(RSP)
+	WORD $0x6ea01f24 // bit v4 v25 v0
+	FMOVQ F4, 480(RSP)
+	WORD $0x4ef63760 // cmgt.64 v0 v27 v22
+	VMOV V22.B16, V1.B16
+	WORD $0x6ea01f61 // bit v1 v27 v0
+	FMOVQ F1, 496(RSP)
+	WORD $0x6ea01edb // bit v27 v22 v0
+	FMOVQ F27, 512(RSP)
+	WORD $0x4efc36e0 // cmgt.64 v0 v23 v28
+	VMOV V28.B16, V1.B16
+	WORD $0x6ea01ee1 // bit v1 v23 v0
+	FMOVQ F1, 528(RSP)
+	WORD $0x6ea01f97 // bit v23 v28 v0
+	FMOVQ F23, 544(RSP)
+	WORD $0x4ef53740 // cmgt.64 v0 v26 v21
+	VMOV V21.B16, V1.B16
+	WORD $0x6ea01f41 // bit v1 v26 v0
+	FMOVQ F1, 560(RSP)
+	WORD $0x6ea01eba // bit v26 v21 v0
+	FMOVQ F26, 576(RSP)
+	FMOVQ 80(RSP), F0
+	WORD $0x4ee03681 // cmgt.64 v1 v20 v0
+	VMOV V0.B16, V2.B16
+	WORD $0x6ea11e82 // bit v2 v20 v1
+	FMOVQ F2, 592(RSP)
+	WORD $0x6ea11c14 // bit v20 v0 v1
+	FMOVQ F20, 608(RSP)
+	FMOVQ 48(RSP), F0
+	FMOVQ F0, 48(RSP)
+	ADD R1<<5, R0, R0
+	CMP R8, R7
+	BGE l2
+
+l3:
+	PRFM (R0), PLDL2KEEP
+	FMOVQ 0(R7), F0
+	ADD R5, R7, R7
+	FMOVQ 16(RSP), F1
+	WORD $0x4e211c00 // and v0 v0 v1
+	FMOVQ 48(RSP), F2
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	FMOVQ 32(RSP), F3
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee43405 // cmgt.64 v5 v0 v4
+	VMOV V4.B16, V6.B16
+	WORD $0x6ea51c06 // bit v6 v0 v5
+	WORD $0x6ea51c80 // bit v0 v4 v5
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F5
+	ADD R5, R7, R7
+	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4ea21ca5 // orr v5 v5 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee53487 // cmgt.64 v7 v4 v5
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea71c88 // bit v8 v4 v7
+	WORD $0x6ea71ca4 // bit v4 v5 v7
+	WORD $0x4ee834c5 // cmgt.64 v5 v6 v8
+	VMOV V8.B16, V7.B16
+	WORD $0x6ea51cc7 // bit v7 v6 v5
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x4ee43405 // cmgt.64 v5 v0 v4
+	VMOV V4.B16, V8.B16
+	WORD $0x6ea51c08 // bit v8 v0 v5
+	WORD $0x6ea51c80 // bit v0 v4 v5
+	WORD $0x4ee63504 // cmgt.64 v4 v8 v6
+	VMOV V6.B16, V5.B16
+	WORD $0x6ea41d05 // bit v5 v8 v4
+	WORD $0x6ea41cc8 // bit v8 v6 v4
+	ADD $64, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea21cc6 // orr v6 v6 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea91c8a // bit v10 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	FMOVQ 0(R7), F6
+	ADD R5, R7, R7
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea21cc6 // orr v6 v6 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F9
+	ADD R5, R7, R7
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4ea21d29 // orr v9 v9 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee934cb // cmgt.64 v11 v6 v9
+	VMOV V9.B16, V12.B16
+	WORD $0x6eab1ccc // bit v12 v6 v11
+	WORD $0x6eab1d26 // bit v6 v9 v11
+	WORD $0x4eec3549 // cmgt.64 v9 v10 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x6ea91d8a // bit v10 v12 v9
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	VMOV V6.B16, V12.B16
+	WORD $0x6ea91c8c // bit v12 v4 v9
+	WORD $0x6ea91cc4 // bit v4 v6 v9
+	WORD $0x4eea3586 // cmgt.64 v6 v12 v10
+	VMOV V10.B16, V9.B16
+	WORD $0x6ea61d89 // bit v9 v12 v6
+	WORD $0x6ea61d4c // bit v12 v10 v6
+	WORD $0x4eeb34e6 // cmgt.64 v6 v7 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea61cea // bit v10 v7 v6
+	WORD $0x6ea61d67 // bit v7 v11 v6
+	WORD $0x4eec3506 // cmgt.64 v6 v8 v12
+	VMOV V12.B16, V11.B16
+	WORD $0x6ea61d0b // bit v11 v8 v6
+	WORD $0x6ea61d88 // bit v8 v12 v6
+	WORD $0x4ee73566 // cmgt.64 v6 v11 v7
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea61d6c // bit v12 v11 v6
+	WORD $0x6ea61ceb // bit v11 v7 v6
+	WORD $0x4ee934a6 // cmgt.64 v6 v5 v9
+	VMOV V9.B16, V7.B16
+	WORD $0x6ea61ca7 // bit v7 v5 v6
+	WORD $0x6ea61d25 // bit v5 v9 v6
+	WORD $0x4ee43406 // cmgt.64 v6 v0 v4
+	VMOV V4.B16, V9.B16
+	WORD $0x6ea61c09 // bit v9 v0 v6
+	WORD $0x6ea61c80 // bit v0 v4 v6
+	WORD $0x4ee53524 // cmgt.64 v4 v9 v5
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea41d26 // bit v6 v9 v4
+	WORD $0x6ea41ca9 // bit v9 v5 v4
+	WORD $0x4eec34e4 // cmgt.64 v4 v7 v12
+	VMOV V12.B16, V5.B16
+	WORD $0x6ea41ce5 // bit v5 v7 v4
+	WORD $0x6ea41d87 // bit v7 v12 v4
+	WORD $0x4eeb34c4 // cmgt.64 v4 v6 v11
+	VMOV V11.B16, V12.B16
+	WORD $0x6ea41ccc // bit v12 v6 v4
+	WORD $0x6ea41d66 // bit v6 v11 v4
+	WORD $0x4ee83524 // cmgt.64 v4 v9 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea41d2b // bit v11 v9 v4
+	WORD $0x6ea41d09 // bit v9 v8 v4
+	ADD $128, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F4
+	ADD R5, R7, R7
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea21d08 // orr v8 v8 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V14.B16
+	WORD $0x6ead1c8e // bit v14 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea21d08 // orr v8 v8 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F13
+	ADD R5, R7, R7
+	WORD $0x4e211dad // and v13 v13 v1
+	WORD $0x4ea21dad // orr v13 v13 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4eed350f // cmgt.64 v15 v8 v13
+	VMOV V13.B16, V16.B16
+	WORD $0x6eaf1d10 // bit v16 v8 v15
+	WORD $0x6eaf1da8 // bit v8 v13 v15
+	WORD $0x4ef035cd // cmgt.64 v13 v14 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6ead1dcf // bit v15 v14 v13
+	WORD $0x6ead1e0e // bit v14 v16 v13
+	WORD $0x4ee8348d // cmgt.64 v13 v4 v8
+	VMOV V8.B16, V16.B16
+	WORD $0x6ead1c90 // bit v16 v4 v13
+	WORD $0x6ead1d04 // bit v4 v8 v13
+	WORD $0x4eee3608 // cmgt.64 v8 v16 v14
+	VMOV V14.B16, V13.B16
+	WORD $0x6ea81e0d // bit v13 v16 v8
+	WORD $0x6ea81dd0 // bit v16 v14 v8
+	ADD $192, R0, R9
+	PRFM (R9), PLDL2KEEP
+	FMOVQ 0(R7), F8
+	ADD R5, R7, R7
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea21d08 // orr v8 v8 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4ea21dce // orr v14 v14 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4eee3511 // cmgt.64 v17 v8 v14
+	VMOV V14.B16, V18.B16
+	WORD $0x6eb11d12 // bit v18 v8 v17
+	WORD $0x6eb11dc8 // bit v8 v14 v17
+	FMOVQ 0(R7), F14
+	ADD R5, R7, R7
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4ea21dce // orr v14 v14 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	FMOVQ 0(R7), F17
+	ADD R5, R7, R7
+	WORD $0x4e211e21 // and v1 v17 v1
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	WORD $0x4ee135c3 // cmgt.64 v3 v14 v1
+	VMOV V1.B16, V17.B16
+	WORD $0x6ea31dd1 // bit v17 v14 v3
+	WORD $0x6ea31c2e // bit v14 v1 v3
+	WORD $0x4ef13641 // cmgt.64 v1 v18 v17
+	VMOV V17.B16, V3.B16
+	WORD $0x6ea11e43 // bit v3 v18 v1
+	WORD $0x6ea11e32 // bit v18 v17 v1
+	WORD $0x4eee3501 // cmgt.64 v1 v8 v14
+	VMOV V14.B16, V17.B16
+	WORD $0x6ea11d11 // bit v17 v8 v1
+	WORD $0x6ea11dc8 // bit v8 v14 v1
+	WORD $0x4ef23621 // cmgt.64 v1 v17 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea11e2e // bit v14 v17 v1
+	WORD $0x6ea11e51 // bit v17 v18 v1
+	WORD $0x4ee335e1 // cmgt.64 v1 v15 v3
+	VMOV V3.B16, V18.B16
+	WORD $0x6ea11df2 // bit v18 v15 v1
+	WORD $0x6ea11c6f // bit v15 v3 v1
+	WORD $0x4ef13601 // cmgt.64 v1 v16 v17
+	VMOV V17.B16, V3.B16
+	WORD $0x6ea11e03 // bit v3 v16 v1
+	WORD $0x6ea11e30 // bit v16 v17 v1
+	WORD $0x4eef3461 // cmgt.64 v1 v3 v15
+	VMOV V15.B16, V17.B16
+	WORD $0x6ea11c71 // bit v17 v3 v1
+	WORD $0x6ea11de3 // bit v3 v15 v1
+	WORD $0x4eee35a1 // cmgt.64 v1 v13 v14
+	VMOV V14.B16, V15.B16
+	WORD $0x6ea11daf // bit v15 v13 v1
+	WORD $0x6ea11dcd // bit v13 v14 v1
+	WORD $0x4ee83481 // cmgt.64 v1 v4 v8
+	VMOV V8.B16, V14.B16
+	WORD $0x6ea11c8e // bit v14 v4 v1
+	WORD $0x6ea11d04 // bit v4 v8 v1
+	WORD $0x4eed35c1 // cmgt.64 v1 v14 v13
+	VMOV V13.B16, V8.B16
+	WORD $0x6ea11dc8 // bit v8 v14 v1
+	WORD $0x6ea11dae // bit v14 v13 v1
+	WORD $0x4ef135e1 // cmgt.64 v1 v15 v17
+	VMOV V17.B16, V13.B16
+	WORD $0x6ea11ded // bit v13 v15 v1
+	WORD $0x6ea11e2f // bit v15 v17 v1
+	WORD $0x4ee33501 // cmgt.64 v1 v8 v3
+	VMOV V3.B16, V17.B16
+	WORD $0x6ea11d11 // bit v17 v8 v1
+	WORD $0x6ea11c68 // bit v8 v3 v1
+	WORD $0x4ef035c1 // cmgt.64 v1 v14 v16
+	VMOV V16.B16, V3.B16
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x6ea11e0e // bit v14 v16 v1
+	WORD $0x4ef23541 // cmgt.64 v1 v10 v18
+	VMOV V18.B16, V16.B16
+	WORD $0x6ea11d50 // bit v16 v10 v1
+	WORD $0x6ea11e4a // bit v10 v18 v1
+	WORD $0x4ee834c1 // cmgt.64 v1 v6 v8
+	VMOV V8.B16, V18.B16
+	WORD $0x6ea11cd2 // bit v18 v6 v1
+	WORD $0x6ea11d06 // bit v6 v8 v1
+	WORD $0x4eea3641 // cmgt.64 v1 v18 v10
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea11e48 // bit v8 v18 v1
+	WORD $0x6ea11d52 // bit v18 v10 v1
+	WORD $0x4eef34e1 // cmgt.64 v1 v7 v15
+	VMOV V15.B16, V10.B16
+	WORD $0x6ea11cea // bit v10 v7 v1
+	WORD $0x6ea11de7 // bit v7 v15 v1
+	WORD $0x4eee3521 // cmgt.64 v1 v9 v14
+	VMOV V14.B16, V15.B16
+	WORD $0x6ea11d2f // bit v15 v9 v1
+	WORD $0x6ea11dc9 // bit v9 v14 v1
+	WORD $0x4ee735e1 // cmgt.64 v1 v15 v7
+	VMOV V7.B16, V14.B16
+	WORD $0x6ea11dee // bit v14 v15 v1
+	WORD $0x6ea11cef // bit v15 v7 v1
+	WORD $0x4ee83541 // cmgt.64 v1 v10 v8
+	VMOV V8.B16, V7.B16
+	WORD $0x6ea11d47 // bit v7 v10 v1
+	WORD $0x6ea11d0a // bit v10 v8 v1
+	WORD $0x4ef235c1 // cmgt.64 v1 v14 v18
+	VMOV V18.B16, V8.B16
+	WORD $0x6ea11dc8 // bit v8 v14 v1
+	WORD $0x6ea11e4e // bit v14 v18 v1
+	WORD $0x4ee635e1 // cmgt.64 v1 v15 v6
+	VMOV V6.B16, V18.B16
+	WORD $0x6ea11df2 // bit v18 v15 v1
+	WORD $0x6ea11ccf // bit v15 v6 v1
+	WORD $0x4eed34a1 // cmgt.64 v1 v5 v13
+	VMOV V13.B16, V6.B16
+	WORD $0x6ea11ca6 // bit v6 v5 v1
+	WORD $0x6ea11da5 // bit v5 v13 v1
+	WORD $0x4ee33561 // cmgt.64 v1 v11 v3
+	VMOV V3.B16, V13.B16
+	WORD $0x6ea11d6d // bit v13 v11 v1
+	WORD $0x6ea11c6b // bit v11 v3 v1
+	WORD $0x4ee535a1 // cmgt.64 v1 v13 v5
+	VMOV V5.B16, V3.B16
+	WORD $0x6ea11da3 // bit v3 v13 v1
+	WORD $0x6ea11cad // bit v13 v5 v1
+	WORD $0x4ef13581 // cmgt.64 v1 v12 v17
+	VMOV V17.B16, V5.B16
+	WORD $0x6ea11d85 // bit v5 v12 v1
+	WORD $0x6ea11e2c // bit v12 v17 v1
+	WORD $0x4ee43401 // cmgt.64 v1 v0 v4
+	VMOV V4.B16, V17.B16
+	WORD $0x6ea11c11 // bit v17 v0 v1
+	WORD $0x6ea11c80 // bit v0 v4 v1
+	WORD $0x4eec3621 // cmgt.64 v1 v17 v12
+	VMOV V12.B16, V4.B16
+	WORD $0x6ea11e24 // bit v4 v17 v1
+	WORD $0x6ea11d91 // bit v17 v12 v1
+	WORD $0x4ee334a1 // cmgt.64 v1 v5 v3
+	VMOV V3.B16, V12.B16
+	WORD $0x6ea11cac // bit v12 v5 v1
+	WORD $0x6ea11c65 // bit v5 v3 v1
+	WORD $0x4eed3481 // cmgt.64 v1 v4 v13
+	VMOV V13.B16, V3.B16
+	WORD $0x6ea11c83 // bit v3 v4 v1
+	WORD $0x6ea11da4 // bit v4 v13 v1
+	WORD $0x4eeb3621 // cmgt.64 v1 v17 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea11e2d // bit v13 v17 v1
+	WORD $0x6ea11d71 // bit v17 v11 v1
+	WORD $0x4ee734c1 // cmgt.64 v1 v6 v7
+	VMOV V7.B16, V11.B16
+	WORD $0x6ea11ccb // bit v11 v6 v1
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x4eea3581 // cmgt.64 v1 v12 v10
+	VMOV V10.B16, V7.B16
+	WORD $0x6ea11d87 // bit v7 v12 v1
+	WORD $0x6ea11d4c // bit v12 v10 v1
+	WORD $0x4ee834a1 // cmgt.64 v1 v5 v8
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea11caa // bit v10 v5 v1
+	WORD $0x6ea11d05 // bit v5 v8 v1
+	WORD $0x4eee3461 // cmgt.64 v1 v3 v14
+	VMOV V14.B16, V8.B16
+	WORD $0x6ea11c68 // bit v8 v3 v1
+	WORD $0x6ea11dc3 // bit v3 v14 v1
+	WORD $0x4ef23481 // cmgt.64 v1 v4 v18
+	VMOV V18.B16, V14.B16
+	WORD $0x6ea11c8e // bit v14 v4 v1
+	WORD $0x6ea11e44 // bit v4 v18 v1
+	WORD $0x4eef35a1 // cmgt.64 v1 v13 v15
+	VMOV V15.B16, V18.B16
+	WORD $0x6ea11db2 // bit v18 v13 v1
+	WORD $0x6ea11ded // bit v13 v15 v1
+	WORD $0x4ee93621 // cmgt.64 v1 v17 v9
+	VMOV V9.B16, V15.B16
+	WORD $0x6ea11e2f // bit v15 v17 v1
+	WORD $0x6ea11d31 // bit v17 v9 v1
+	FMOVQ F2, 48(RSP)
+	ADD R1<<4, R0, R0
+	FMOVQ 128(RSP), F1
+	WORD $0x4ee13602 // cmgt.64 v2 v16 v1
+	WORD $0x6ea21e01 // bit v1 v16 v2
+	FMOVQ 608(RSP), F2
+	WORD $0x4ee23569 // cmgt.64 v9 v11 v2
+	WORD $0x6ea91d62 // bit v2 v11 v9
+	FMOVQ 592(RSP), F9
+	WORD $0x4ee934cb // cmgt.64 v11 v6 v9
+	WORD $0x6eab1cc9 // bit v9 v6 v11
+	FMOVQ 576(RSP), F6
+	WORD $0x4ee634eb // cmgt.64 v11 v7 v6
+	WORD $0x6eab1ce6 // bit v6 v7 v11
+	FMOVQ 560(RSP), F7
+	WORD $0x4ee7358b // cmgt.64 v11 v12 v7
+	WORD $0x6eab1d87 // bit v7 v12 v11
+	FMOVQ 544(RSP), F11
+	WORD $0x4eeb354c // cmgt.64 v12 v10 v11
+	WORD $0x6eac1d4b // bit v11 v10 v12
+	FMOVQ 528(RSP), F10
+	WORD $0x4eea34ac // cmgt.64 v12 v5 v10
+	WORD $0x6eac1caa // bit v10 v5 v12
+	FMOVQ 512(RSP), F5
+	WORD $0x4ee5350c // cmgt.64 v12 v8 v5
+	WORD $0x6eac1d05 // bit v5 v8 v12
+	FMOVQ 496(RSP), F8
+	WORD $0x4ee8346c // cmgt.64 v12 v3 v8
+	WORD $0x6eac1c68 // bit v8 v3 v12
+	FMOVQ 480(RSP), F3
+	WORD $0x4ee335cc // cmgt.64 v12 v14 v3
+	WORD $0x6eac1dc3 // bit v3 v14 v12
+	FMOVQ 464(RSP), F12
+	WORD $0x4eec348e // cmgt.64 v14 v4 v12
+	WORD $0x6eae1c8c // bit v12 v4 v14
+	FMOVQ 448(RSP), F4
+	WORD $0x4ee4364e // cmgt.64 v14 v18 v4
+	WORD $0x6eae1e44 // bit v4 v18 v14
+	FMOVQ 432(RSP), F14
+	WORD $0x4eee35b0 // cmgt.64 v16 v13 v14
+	WORD $0x6eb01dae // bit v14 v13 v16
+	FMOVQ 416(RSP), F13
+	WORD $0x4eed35f0 // cmgt.64 v16 v15 v13
+	WORD $0x6eb01ded // bit v13 v15 v16
+	FMOVQ 400(RSP), F15
+	WORD $0x4eef3630 // cmgt.64 v16 v17 v15
+	WORD $0x6eb01e2f // bit v15 v17 v16
+	FMOVQ 384(RSP), F16
+	WORD $0x4ef03411 // cmgt.64 v17 v0 v16
+	WORD $0x6eb11c10 // bit v16 v0 v17
+	FMOVQ 112(RSP), F0
+	WORD $0x4ef03411 // cmgt.64 v17 v0 v16
+	VMOV V16.B16, V18.B16
+	WORD $0x6eb11c12 // bit v18 v0 v17
+	WORD $0x6eb11e00 // bit v0 v16 v17
+	FMOVQ 144(RSP), F16
+	WORD $0x4eef3611 // cmgt.64 v17 v16 v15
+	VMOV V15.B16, V19.B16
+	WORD $0x6eb11e13 // bit v19 v16 v17
+	WORD $0x6eb11df0 // bit v16 v15 v17
+	FMOVQ 160(RSP), F15
+	WORD $0x4eed35f1 // cmgt.64 v17 v15 v13
+	VMOV V13.B16, V20.B16
+	WORD $0x6eb11df4 // bit v20 v15 v17
+	WORD $0x6eb11daf // bit v15 v13 v17
+	FMOVQ 176(RSP), F13
+	WORD $0x4eee35b1 // cmgt.64 v17 v13 v14
+	VMOV V14.B16, V21.B16
+	WORD $0x6eb11db5 // bit v21 v13 v17
+	WORD $0x6eb11dcd // bit v13 v14 v17
+	FMOVQ 192(RSP), F14
+	WORD $0x4ee435d1 // cmgt.64 v17 v14 v4
+	VMOV V4.B16, V22.B16
+	WORD $0x6eb11dd6 // bit v22 v14 v17
+	WORD $0x6eb11c8e // bit v14 v4 v17
+	FMOVQ 208(RSP), F4
+	WORD $0x4eec3491 // cmgt.64 v17 v4 v12
+	VMOV V12.B16, V23.B16
+	WORD $0x6eb11c97 // bit v23 v4 v17
+	WORD $0x6eb11d84 // bit v4 v12 v17
+	FMOVQ 224(RSP), F12
+	WORD $0x4ee33591 // cmgt.64 v17 v12 v3
+	VMOV V3.B16, V24.B16
+	WORD $0x6eb11d98 // bit v24 v12 v17
+	WORD $0x6eb11c6c // bit v12 v3 v17
+	FMOVQ 240(RSP), F3
+	WORD $0x4ee83471 // cmgt.64 v17 v3 v8
+	VMOV V8.B16, V25.B16
+	WORD $0x6eb11c79 // bit v25 v3 v17
+	WORD $0x6eb11d03 // bit v3 v8 v17
+	FMOVQ 256(RSP), F8
+	WORD $0x4ee53511 // cmgt.64 v17 v8 v5
+	VMOV V5.B16, V26.B16
+	WORD $0x6eb11d1a // bit v26 v8 v17
+	WORD $0x6eb11ca8 // bit v8 v5 v17
+	FMOVQ 272(RSP), F5
+	WORD $0x4eea34b1 // cmgt.64 v17 v5 v10
+	VMOV V10.B16, V27.B16
+	WORD $0x6eb11cbb // bit v27 v5 v17
+	WORD $0x6eb11d45 // bit v5 v10 v17
+	FMOVQ 288(RSP), F10
+	WORD $0x4eeb3551 // cmgt.64 v17 v10 v11
+	VMOV V11.B16, V28.B16
+	WORD $0x6eb11d5c // bit v28 v10 v17
+	WORD $0x6eb11d6a // bit v10 v11 v17
+	FMOVQ 304(RSP), F11
+	WORD $0x4ee73571 // cmgt.64 v17 v11 v7
+	VMOV V7.B16, V29.B16
+	WORD $0x6eb11d7d // bit v29 v11 v17
+	WORD $0x6eb11ceb // bit v11 v7 v17
+	FMOVQ 320(RSP), F7
+	WORD $0x4ee634f1 // cmgt.64 v17 v7 v6
+	VMOV V6.B16, V30.B16
+	WORD $0x6eb11cfe // bit v30 v7 v17
+	WORD $0x6eb11cc7 // bit v7 v6 v17
+	FMOVQ 336(RSP), F6
+	WORD $0x4ee934d1 // cmgt.64 v17 v6 v9
+	VMOV V9.B16, V31.B16
+	WORD $0x6eb11cdf // bit v31 v6 v17
+	WORD $0x6eb11d26 // bit v6 v9 v17
+	FMOVQ 352(RSP), F9
+	WORD $0x4ee23531 // cmgt.64 v17 v9 v2
+	FMOVQ F3, 80(RSP)
+	VMOV V2.B16, V3.B16
+	WORD $0x6eb11d23 // bit v3 v9 v17
+	WORD $0x6eb11c49 // bit v9 v2 v17
+	FMOVQ 368(RSP), F2
+	WORD $0x4ee13451 // cmgt.64 v17 v2 v1
+	FMOVQ F9, 64(RSP)
+	VMOV V1.B16, V9.B16
+	WORD $0x6eb11c49 // bit v9 v2 v17
+	WORD $0x6eb11c22 // bit v2 v1 v17
+	WORD $0x4efa3641 // cmgt.64 v1 v18 v26
+	VMOV V26.B16, V17.B16
+	WORD $0x6ea11e51 // bit v17 v18 v1
+	WORD $0x6ea11f52 // bit v18 v26 v1
+	WORD $0x4efb3661 // cmgt.64 v1 v19 v27
+	VMOV V27.B16, V26.B16
+	WORD $0x6ea11e7a // bit v26 v19 v1
+	WORD $0x6ea11f73 // bit v19 v27 v1
+	WORD $0x4efc3681 // cmgt.64 v1 v20 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6ea11e9b // bit v27 v20 v1
+	WORD $0x6ea11f94 // bit v20 v28 v1
+	WORD $0x4efd36a1 // cmgt.64 v1 v21 v29
+	VMOV V29.B16, V28.B16
+	WORD $0x6ea11ebc // bit v28 v21 v1
+	WORD $0x6ea11fb5 // bit v21 v29 v1
+	WORD $0x4efe36c1 // cmgt.64 v1 v22 v30
+	VMOV V30.B16, V29.B16
+	WORD $0x6ea11edd // bit v29 v22 v1
+	WORD $0x6ea11fd6 // bit v22 v30 v1
+	WORD $0x4eff36e1 // cmgt.64 v1 v23 v31
+	VMOV V31.B16, V30.B16
+	WORD $0x6ea11efe // bit v30 v23 v1
+	WORD $0x6ea11ff7 // bit v23 v31 v1
+	WORD $0x4ee33701 // cmgt.64 v1 v24 v3
+	VMOV V3.B16, V31.B16
+	WORD $0x6ea11f1f // bit v31 v24 v1
+	WORD $0x6ea11c78 // bit v24 v3 v1
+	WORD $0x4ee93721 // cmgt.64 v1 v25 v9
+	VMOV V9.B16, V3.B16
+	WORD $0x6ea11f23 // bit v3 v25 v1
+	WORD $0x6ea11d39 // bit v25 v9 v1
+	WORD $0x4efd3621 // cmgt.64 v1 v17 v29
+	VMOV V29.B16, V9.B16
+	WORD $0x6ea11e29 // bit v9 v17 v1
+	WORD $0x6ea11fb1 // bit v17 v29 v1
+	WORD $0x4efe3741 // cmgt.64 v1 v26 v30
+	VMOV V30.B16, V29.B16
+	WORD $0x6ea11f5d // bit v29 v26 v1
+	WORD $0x6ea11fda // bit v26 v30 v1
+	WORD $0x4eff3761 // cmgt.64 v1 v27 v31
+	VMOV V31.B16, V30.B16
+	WORD $0x6ea11f7e // bit v30 v27 v1
+	WORD $0x6ea11ffb // bit v27 v31 v1
+	WORD $0x4ee33781 // cmgt.64 v1 v28 v3
+	VMOV V3.B16, V31.B16
+	WORD $0x6ea11f9f // bit v31 v28 v1
+	WORD $0x6ea11c7c // bit v28 v3 v1
+	WORD $0x4efe3521 // cmgt.64 v1 v9 v30
+	VMOV V30.B16, V3.B16
+	WORD $0x6ea11d23 // bit v3 v9 v1
+	WORD $0x6ea11fc9 // bit v9 v30 v1
+	WORD $0x4eff37a1 // cmgt.64 v1 v29 v31
+	VMOV V31.B16, V30.B16
+	WORD $0x6ea11fbe // bit v30 v29 v1
+	WORD $0x6ea11ffd // bit v29 v31 v1
+	WORD $0x4efe3461 // cmgt.64 v1 v3 v30
+	VMOV V30.B16, V31.B16
+	WORD $0x6ea11c7f // bit v31 v3 v1
+	WORD $0x6ea11fc3 // bit v3 v30 v1
+	WORD $0x4efd3521 // cmgt.64 v1 v9 v29
+	VMOV V29.B16, V30.B16
+	WORD $0x6ea11d3e // bit v30 v9 v1
+	WORD $0x6ea11fa9 // bit v9 v29 v1
+	WORD $0x4efb3621 // cmgt.64 v1 v17 v27
+	VMOV V27.B16, V29.B16
+	WORD $0x6ea11e3d // bit v29 v17 v1
+	WORD $0x6ea11f71 // bit v17 v27 v1
+	WORD $0x4efc3741 // cmgt.64 v1 v26 v28
+	VMOV V28.B16, V27.B16
+	WORD $0x6ea11f5b // bit v27 v26 v1
+	WORD $0x6ea11f9a // bit v26 v28 v1
+	WORD $0x4efb37a1 // cmgt.64 v1 v29 v27
+	VMOV V27.B16, V28.B16
+	WORD $0x6ea11fbc // bit v28 v29 v1
+	WORD $0x6ea11f7d // bit v29 v27 v1
+	WORD $0x4efa3621 // cmgt.64 v1 v17 v26
+	VMOV V26.B16, V27.B16
+	WORD $0x6ea11e3b // bit v27 v17 v1
+	WORD $0x6ea11f51 // bit v17 v26 v1
+	WORD $0x4ef63641 // cmgt.64 v1 v18 v22
+	VMOV V22.B16, V26.B16
+	WORD $0x6ea11e5a // bit v26 v18 v1
+	WORD $0x6ea11ed2 // bit v18 v22 v1
+	WORD $0x4ef73661 // cmgt.64 v1 v19 v23
+	VMOV V23.B16, V22.B16
+	WORD $0x6ea11e76 // bit v22 v19 v1
+	WORD $0x6ea11ef3 // bit v19 v23 v1
+	WORD $0x4ef83681 // cmgt.64 v1 v20 v24
+	VMOV V24.B16, V23.B16
+	WORD $0x6ea11e97 // bit v23 v20 v1
+	WORD $0x6ea11f14 // bit v20 v24 v1
+	WORD $0x4ef936a1 // cmgt.64 v1 v21 v25
+	VMOV V25.B16, V24.B16
+	WORD $0x6ea11eb8 // bit v24 v21 v1
+	WORD $0x6ea11f35 // bit v21 v25 v1
+	WORD $0x4ef73741 // cmgt.64 v1 v26 v23
+	VMOV V23.B16, V25.B16
+	WORD $0x6ea11f59 // bit v25 v26 v1
+	WORD $0x6ea11efa // bit v26 v23 v1
+	WORD $0x4ef836c1 // cmgt.64 v1 v22 v24
+	VMOV V24.B16, V23.B16
+	WORD $0x6ea11ed7 // bit v23 v22 v1
+	WORD $0x6ea11f16 // bit v22 v24 v1
+	WORD $0x4ef73721 // cmgt.64 v1 v25 v23
+	VMOV V23.B16, V24.B16
+	WORD $0x6ea11f38 // bit v24 v25 v1
+	WORD $0x6ea11ef9 // bit v25 v23 v1
+	WORD $0x4ef63741 // cmgt.64 v1 v26 v22
+	VMOV V22.B16, V23.B16
+	WORD $0x6ea11f57 // bit v23 v26 v1
+	WORD $0x6ea11eda // bit v26 v22 v1
+	WORD $0x4ef43641 // cmgt.64 v1 v18 v20
+	VMOV V20.B16, V22.B16
+	WORD $0x6ea11e56 // bit v22 v18 v1
+	WORD $0x6ea11e92 // bit v18 v20 v1
+	WORD $0x4ef53661 // cmgt.64 v1 v19 v21
+	VMOV V21.B16, V20.B16
+	WORD $0x6ea11e74 // bit v20 v19 v1
+	WORD $0x6ea11eb3 // bit v19 v21 v1
+	WORD $0x4ef436c1 // cmgt.64 v1 v22 v20
+	VMOV V20.B16, V21.B16
+	WORD $0x6ea11ed5 // bit v21 v22 v1
+	WORD $0x6ea11e96 // bit v22 v20 v1
+	WORD $0x4ef33641 // cmgt.64 v1 v18 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6ea11e54 // bit v20 v18 v1
+	WORD $0x6ea11e72 // bit v18 v19 v1
+	WORD $0x4ee83401 // cmgt.64 v1 v0 v8
+	VMOV V8.B16, V19.B16
+	WORD $0x6ea11c13 // bit v19 v0 v1
+	WORD $0x6ea11d00 // bit v0 v8 v1
+	WORD $0x4ee53601 // cmgt.64 v1 v16 v5
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea11e08 // bit v8 v16 v1
+	WORD $0x6ea11cb0 // bit v16 v5 v1
+	WORD $0x4eea35e1 // cmgt.64 v1 v15 v10
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea11de5 // bit v5 v15 v1
+	WORD $0x6ea11d4f // bit v15 v10 v1
+	WORD $0x4eeb35a1 // cmgt.64 v1 v13 v11
+	VMOV V11.B16, V10.B16
+	WORD $0x6ea11daa // bit v10 v13 v1
+	WORD $0x6ea11d6d // bit v13 v11 v1
+	WORD $0x4ee735c1 // cmgt.64 v1 v14 v7
+	VMOV V7.B16, V11.B16
+	WORD $0x6ea11dcb // bit v11 v14 v1
+	WORD $0x6ea11cee // bit v14 v7 v1
+	WORD $0x4ee63481 // cmgt.64 v1 v4 v6
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea11c87 // bit v7 v4 v1
+	WORD $0x6ea11cc4 // bit v4 v6 v1
+	FMOVQ 64(RSP), F1
+	WORD $0x4ee13586 // cmgt.64 v6 v12 v1
+	FMOVQ F18, 368(RSP)
+	VMOV V1.B16, V18.B16
+	WORD $0x6ea61d92 // bit v18 v12 v6
+	WORD $0x6ea61c2c // bit v12 v1 v6
+	FMOVQ 80(RSP), F1
+	WORD $0x4ee23426 // cmgt.64 v6 v1 v2
+	FMOVQ F20, 352(RSP)
+	VMOV V2.B16, V20.B16
+	WORD $0x6ea61c34 // bit v20 v1 v6
+	WORD $0x6ea61c41 // bit v1 v2 v6
+	WORD $0x4eeb3662 // cmgt.64 v2 v19 v11
+	VMOV V11.B16, V6.B16
+	WORD $0x6ea21e66 // bit v6 v19 v2
+	WORD $0x6ea21d73 // bit v19 v11 v2
+	WORD $0x4ee73502 // cmgt.64 v2 v8 v7
+	VMOV V7.B16, V11.B16
+	WORD $0x6ea21d0b // bit v11 v8 v2
+	WORD $0x6ea21ce8 // bit v8 v7 v2
+	WORD $0x4ef234a2 // cmgt.64 v2 v5 v18
+	VMOV V18.B16, V7.B16
+	WORD $0x6ea21ca7 // bit v7 v5 v2
+	WORD $0x6ea21e45 // bit v5 v18 v2
+	WORD $0x4ef43542 // cmgt.64 v2 v10 v20
+	VMOV V20.B16, V18.B16
+	WORD $0x6ea21d52 // bit v18 v10 v2
+	WORD $0x6ea21e8a // bit v10 v20 v2
+	WORD $0x4ee734c2 // cmgt.64 v2 v6 v7
+	VMOV V7.B16, V20.B16
+	WORD $0x6ea21cd4 // bit v20 v6 v2
+	WORD $0x6ea21ce6 // bit v6 v7 v2
+	WORD $0x4ef23562 // cmgt.64 v2 v11 v18
+	VMOV V18.B16, V7.B16
+	WORD $0x6ea21d67 // bit v7 v11 v2
+	WORD $0x6ea21e4b // bit v11 v18 v2
+	WORD $0x4ee73682 // cmgt.64 v2 v20 v7
+	VMOV V7.B16, V18.B16
+	WORD $0x6ea21e92 // bit v18 v20 v2
+	WORD $0x6ea21cf4 // bit v20 v7 v2
+	WORD $0x4eeb34c2 // cmgt.64 v2 v6 v11
+	VMOV V11.B16, V7.B16
+	WORD $0x6ea21cc7 // bit v7 v6 v2
+	WORD $0x6ea21d66 // bit v6 v11 v2
+	WORD $0x4ee53662 // cmgt.64 v2 v19 v5
+	VMOV V5.B16, V11.B16
+	WORD $0x6ea21e6b // bit v11 v19 v2
+	WORD $0x6ea21cb3 // bit v19 v5 v2
+	WORD $0x4eea3502 // cmgt.64 v2 v8 v10
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea21d05 // bit v5 v8 v2
+	WORD $0x6ea21d48 // bit v8 v10 v2
+	WORD $0x4ee53562 // cmgt.64 v2 v11 v5
+	VMOV V5.B16, V10.B16
+	WORD $0x6ea21d6a // bit v10 v11 v2
+	WORD $0x6ea21cab // bit v11 v5 v2
+	WORD $0x4ee83662 // cmgt.64 v2 v19 v8
+	VMOV V8.B16, V5.B16
+	WORD $0x6ea21e65 // bit v5 v19 v2
+	WORD $0x6ea21d13 // bit v19 v8 v2
+	WORD $0x4eee3402 // cmgt.64 v2 v0 v14
+	VMOV V14.B16, V8.B16
+	WORD $0x6ea21c08 // bit v8 v0 v2
+	WORD $0x6ea21dc0 // bit v0 v14 v2
+	WORD $0x4ee43602 // cmgt.64 v2 v16 v4
+	VMOV V4.B16, V14.B16
+	WORD $0x6ea21e0e // bit v14 v16 v2
+	WORD $0x6ea21c90 // bit v16 v4 v2
+	WORD $0x4eec35e2 // cmgt.64 v2 v15 v12
+	VMOV V12.B16, V4.B16
+	WORD $0x6ea21de4 // bit v4 v15 v2
+	WORD $0x6ea21d8f // bit v15 v12 v2
+	WORD $0x4ee135a2 // cmgt.64 v2 v13 v1
+	VMOV V1.B16, V12.B16
+	WORD $0x6ea21dac // bit v12 v13 v2
+	WORD $0x6ea21c2d // bit v13 v1 v2
+	WORD $0x4ee43501 // cmgt.64 v1 v8 v4
+	VMOV V4.B16, V2.B16
+	WORD $0x6ea11d02 // bit v2 v8 v1
+	WORD $0x6ea11c88 // bit v8 v4 v1
+	WORD $0x4eec35c1 // cmgt.64 v1 v14 v12
+	VMOV V12.B16, V4.B16
+	WORD $0x6ea11dc4 // bit v4 v14 v1
+	WORD $0x6ea11d8e // bit v14 v12 v1
+	WORD $0x4ee43441 // cmgt.64 v1 v2 v4
+	VMOV V4.B16, V12.B16
+	WORD $0x6ea11c4c // bit v12 v2 v1
+	WORD $0x6ea11c82 // bit v2 v4 v1
+	WORD $0x4eee3501 // cmgt.64 v1 v8 v14
+	VMOV V14.B16, V4.B16
+	WORD $0x6ea11d04 // bit v4 v8 v1
+	WORD $0x6ea11dc8 // bit v8 v14 v1
+	WORD $0x4eef3401 // cmgt.64 v1 v0 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6ea11c0e // bit v14 v0 v1
+	WORD $0x6ea11de0 // bit v0 v15 v1
+	WORD $0x4eed3601 // cmgt.64 v1 v16 v13
+	VMOV V13.B16, V15.B16
+	WORD $0x6ea11e0f // bit v15 v16 v1
+	WORD $0x6ea11db0 // bit v16 v13 v1
+	WORD $0x4eef35c1 // cmgt.64 v1 v14 v15
+	VMOV V15.B16, V13.B16
+	WORD $0x6ea11dcd // bit v13 v14 v1
+	WORD $0x6ea11dee // bit v14 v15 v1
+	WORD $0x4ef03401 // cmgt.64 v1 v0 v16
+	VMOV V16.B16, V15.B16
+	WORD $0x6ea11c0f // bit v15 v0 v1
+	WORD $0x6ea11e00 // bit v0 v16 v1
+	FMOVQ F31, 112(RSP)
+	FMOVQ F3, 144(RSP)
+	FMOVQ F30, 160(RSP)
+	FMOVQ F9, 176(RSP)
+	FMOVQ F28, 192(RSP)
+	FMOVQ F29, 208(RSP)
+	FMOVQ F27, 224(RSP)
+	FMOVQ F17, 240(RSP)
+	FMOVQ F24, 256(RSP)
+	FMOVQ F25, 272(RSP)
+	FMOVQ F23, 288(RSP)
+	FMOVQ F26, 304(RSP)
+	FMOVQ F21, 320(RSP)
+	FMOVQ F22, 336(RSP)
+	FMOVQ 352(RSP), F1
+	FMOVQ F1, 352(RSP)
+	FMOVQ 368(RSP), F1
+	FMOVQ F1, 368(RSP)
+	FMOVQ F18, 384(RSP)
+	FMOVQ F20, 400(RSP)
+	FMOVQ F7, 416(RSP)
+	FMOVQ F6, 432(RSP)
+	FMOVQ F10, 448(RSP)
+	FMOVQ F11, 464(RSP)
+	FMOVQ F5, 480(RSP)
+	FMOVQ F19, 496(RSP)
+	FMOVQ F12, 512(RSP)
+	FMOVQ F2, 528(RSP)
+	FMOVQ F4, 544(RSP)
+	FMOVQ F8, 560(RSP)
+	FMOVQ F13, 576(RSP)
+	FMOVQ F14, 592(RSP)
+	FMOVQ F15, 608(RSP)
+	FMOVQ F0, 128(RSP)
+	CMP R8, R7
+	BLT l3
+
+l2:
+	MOVD R2, R7
+	FMOVQ 112(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 144(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 160(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 176(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 192(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 208(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 224(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 240(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 256(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 272(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 288(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 304(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 320(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 336(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 352(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 368(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 384(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 400(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 416(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 432(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 448(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 464(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 480(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 496(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 512(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 528(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 544(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 560(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 576(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 592(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 608(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ 128(RSP), F0
+	FMOVQ F0, 0(R7)
+	ADD R3, R7, R7
+	ADD $16, R2
+	ADD $16, R4
+	ADD $-2, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·topNEONx8x48(SB), $352-96
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
 	MOVD keep+56(FP), R2

@@ -7,8 +7,14 @@ import "unsafe"
 // TopLines returns the lines that Top writes to give the best k, and the number of which its input
 // must have a multiple.
 func TopLines(k int) (lines, unit int) {
-	if k > widestTop {
+	switch {
+	case k > 2*widestTop:
 		return RoundUp(k, widestTop), widestTop
+	case k > widestTop:
+		return RoundUp(k, widestTop/2), widestTop
+	case k > widestTop/2:
+		lines = RoundUp(k, widestTop/4)
+		return lines, lines &^ (widestTop/2 - 1)
 	}
 	return powerFrom(k), max(powerFrom(k), fewestLines)
 }
@@ -22,7 +28,7 @@ func Top[K Key](dst, keys LaneTile[K], t Tagging[K], ahead *Ahead) {
 	require(lines == dst.lines && lines <= keys.lines && keys.lines&(unit-1) == 0 && dst.lanes == keys.lanes)
 	if vectorised() {
 		from, pace := ahead.take(keys.lines * keys.lanes * Size[K]())
-		top(Size[K](), min(lines, 2*widestTop), dst.address(), keys.address(), dst.pitch, keys.pitch, keys.lines, lines/widestTop, keys.lanes,
+		top(Size[K](), min(lines, 3*widestTop), dst.address(), keys.address(), dst.pitch, keys.pitch, keys.lines, lines/widestTop, keys.lanes,
 			int64(t.Keep), int64(t.FirstTag), int64(t.TagStep), from, pace)
 		return
 	}

@@ -89,11 +89,11 @@ func (n network) cleanColumns(cells []vec.Vector) []vec.Vector {
 	return cells
 }
 
-// keepBest returns, lane by lane and sorted, the better half of two sorted columns.
-func (n network) keepBest(column []vec.Vector, other func(i int) vec.Vector) []vec.Vector {
-	best := make([]vec.Vector, len(column))
-	for i := range best {
-		best[i] = n.Do(vec.Max, other(i), column[len(column)-1-i])
+// keepBest returns, lane by lane and sorted, the best len(held) of two sorted columns. other is no longer.
+func (n network) keepBest(held, other []vec.Vector) []vec.Vector {
+	best := slices.Clone(held)
+	for i, v := range other {
+		best[len(best)-1-i] = n.Do(vec.Max, held[len(best)-1-i], v)
 	}
 	return n.cleanColumns(best)
 }

@@ -7,14 +7,14 @@ import "pypto-go/internal/simd/gen/vec"
 // FewestLines is the fewest lines that top takes at a time.
 const FewestLines = 4
 
-// top keeps up to WidestTop words of each lane in registers. Twice that width stands for any depth
-// of such columns in memory.
+// top sorts up to WidestTop lines at a time, and merges them into the best so far. The last width
+// stands for any depth of such columns in memory.
 var _ = declare(Family{
 	Name: "top", By: "size, width",
 	Parameters: "dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int",
 	Variants: func(_ vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
-			for width := 1; width <= 2*WidestTop; width *= 2 {
+			for _, width := range []int{1, 2, 4, 8, 12, 16, 24, 32, 3 * WidestTop} {
 				add(func(f *vec.Func) { top(network{Lanes: f.Lanes(size)}, width) }, size, width)
 			}
 		}
@@ -40,8 +40,7 @@ func (r *wordReader) column(width int) []vec.Vector {
 	}
 	column := r.sortColumns(width, next)
 	for line := width; line < FewestLines; line += width {
-		other := r.sortColumns(width, next)
-		column = r.keepBest(column, func(i int) vec.Vector { return other[i] })
+		column = r.keepBest(column, r.sortColumns(width, next))
 	}
 	f.Set(r.tag, tag)
 	r.ahead.catchUp()
@@ -55,14 +54,15 @@ func top(n network, width int) {
 	eachStrip(n.Lanes, func() {
 		r.keys, r.tag = strip.copy(), n.Argument("firstTag")
 		end := strip.below(f.Argument("count")).at
-		if width > WidestTop {
+		if width > 2*WidestTop {
 			deepTop(&r, dst, end)
 			return
 		}
-		best := r.column(width)
+		unit := min(1<<vec.Log2(width), WidestTop)
+		best := r.column(1 << vec.Log2(2*width-1))[:width]
 		f.If(r.keys.at, vec.Less, end, func() {
 			f.DoWhile(r.keys.at, vec.Less, end, func(vec.LeaveIf) {
-				setAll(f, best, r.keepBest(r.column(width), func(i int) vec.Vector { return best[i] }))
+				setAll(f, best, r.keepBest(best, r.column(unit)))
 			})
 		})
 		dst.copy().write(best...)
@@ -88,8 +88,11 @@ func deepTop(r *wordReader, dst cursor, end vec.Scalar) {
 		})
 		f.If(filled, vec.AtMost, last, func() { held.write(carried...) })
 		f.If(filled, vec.Greater, last, func() {
-			lines := held.copy()
-			held.write(r.keepBest(carried, func(int) vec.Vector { return lines.read() })...)
+			lines, best := held.copy(), make([]vec.Vector, WidestTop)
+			for i := range best {
+				best[i] = r.Do(vec.Max, lines.read(), carried[WidestTop-1-i])
+			}
+			held.write(r.cleanColumns(best)...)
 		})
 		f.Set(filled, f.Element(filled, dst.pitch, WidestTop))
 	})
