@@ -330,7 +330,7 @@ func isWorthCosting(elements, k int) bool { return elements > 2048 && (k > 16 ||
 
 // plainlyForLanes reports whether no other route is worth costing.
 func plainlyForLanes(b *Batch) bool {
-	return b.Rows >= simd.Group && b.Length <= 31 && b.K <= 4 && !b.hasEvenElements()
+	return b.Rows >= simd.Group && b.Length <= 31 && b.K <= 4 && !b.hasEvenElements() && !runsMaximum(b.Length, b.K, b.Element.Size())
 }
 
 // hasEvenElements reports whether the rows are every second element of memory, and vectors copy those

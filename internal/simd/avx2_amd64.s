@@ -12919,7 +12919,7 @@ l5:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x1x0x0(SB), $160-128
+TEXT ·siftAVX2x1x0x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -12932,27 +12932,27 @@ TEXT ·siftAVX2x1x0x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y2
 	VPSLLD       $0x18, Y2, Y2
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVDQU      table31<>+0(SB), Y5
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -12976,17 +12976,20 @@ l1:
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
 	VPADDD       Y6, Y7, Y7
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y4, Y3
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y4, Y3
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VPMOVZXBD  (R10), Y8
@@ -13030,23 +13033,90 @@ l3:
 	ADDQ       $+16, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       Y8, Y7, Y7
+	LEAQ         (R10)(R9*1), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y4, Y3
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VPMOVZXBD  (R9), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPCMPGTD   Y8, Y3, Y9
+	VMOVMSKPS  Y9, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y7, Y9, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y5, Y7, Y7
+	VPMOVZXBD  8(R9), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPCMPGTD   Y8, Y3, Y9
+	VMOVMSKPS  Y9, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y7, Y9, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y5, Y7, Y7
+	LEAQ       (CX)(DX*1), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y2
 	VPSRAD  $0x18, Y2, Y2
 	VPMAXSD Y0, Y2, Y2
@@ -13054,13 +13124,13 @@ l6:
 	VMOVDQU Y2, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x1x0x1(SB), $96-128
+TEXT ·siftAVX2x1x0x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13073,27 +13143,27 @@ TEXT ·siftAVX2x1x0x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y2
 	VPSLLD       $0x18, Y2, Y2
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VMOVDQU      table31<>+0(SB), Y5
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y6
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -13116,7 +13186,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y4, Y3
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -13169,7 +13239,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13188,7 +13258,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x0x0(SB), $160-128
+TEXT ·siftAVX2x2x0x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13199,27 +13269,27 @@ TEXT ·siftAVX2x2x0x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y0
 	VPSLLD       $0x10, Y0, Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -13243,17 +13313,20 @@ l1:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VPADDD       Y4, Y5, Y5
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y2, Y1
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y2, Y1
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VPMOVZXWD  (R10), Y6
@@ -13297,35 +13370,102 @@ l3:
 	ADDQ       $+32, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         (R10)(R9*2), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y2, Y1
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VPMOVZXWD  (R9), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y3, Y5, Y5
+	VPMOVZXWD  16(R9), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y5, Y5
+	LEAQ       (CX)(DX*2), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y0
 	VPSRAD  $0x10, Y0, Y0
 	VMOVDQU Y0, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x0x1(SB), $96-128
+TEXT ·siftAVX2x2x0x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13336,27 +13476,27 @@ TEXT ·siftAVX2x2x0x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y0
 	VPSLLD       $0x10, Y0, Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -13379,7 +13519,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y2, Y1
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -13432,7 +13572,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13449,7 +13589,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x1x0(SB), $160-128
+TEXT ·siftAVX2x2x1x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13470,27 +13610,27 @@ TEXT ·siftAVX2x2x1x0(SB), $160-128
 	VPBROADCASTD 8(CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -13514,17 +13654,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VPMOVZXWD  (R10), Y9
@@ -13572,23 +13715,94 @@ l3:
 	ADDQ       $+32, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*2), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VPMOVZXWD  (R9), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VPMOVZXWD  16(R9), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*2), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y2
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y0, Y2, Y2
@@ -13596,13 +13810,13 @@ l6:
 	VMOVDQU Y2, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x1x1(SB), $96-128
+TEXT ·siftAVX2x2x1x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13623,27 +13837,27 @@ TEXT ·siftAVX2x2x1x1(SB), $96-128
 	VPBROADCASTD 8(CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -13666,7 +13880,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -13723,7 +13937,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13742,7 +13956,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x2x0(SB), $160-128
+TEXT ·siftAVX2x2x2x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13763,27 +13977,27 @@ TEXT ·siftAVX2x2x2x0(SB), $160-128
 	VPBROADCASTD 8(CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -13807,17 +14021,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VPMOVZXWD  (R10), Y9
@@ -13865,23 +14082,94 @@ l3:
 	ADDQ       $+32, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*2), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VPMOVZXWD  (R9), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VPMOVZXWD  16(R9), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*2), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y2
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y0, Y2, Y2
@@ -13889,13 +14177,13 @@ l6:
 	VMOVDQU Y2, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x2x1(SB), $96-128
+TEXT ·siftAVX2x2x2x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -13916,27 +14204,27 @@ TEXT ·siftAVX2x2x2x1(SB), $96-128
 	VPBROADCASTD 8(CX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -13959,7 +14247,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -14016,7 +14304,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -14035,7 +14323,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x0x0(SB), $160-128
+TEXT ·siftAVX2x4x0x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14044,27 +14332,27 @@ TEXT ·siftAVX2x4x0x0(SB), $160-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -14088,17 +14376,20 @@ l1:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VPADDD       Y4, Y5, Y5
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y2, Y1
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y2, Y1
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VMOVDQU    (R10), Y6
@@ -14140,23 +14431,88 @@ l3:
 	ADDQ       $+64, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         (R10)(R9*4), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y2, Y1
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    32(R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y5, Y5
+	LEAQ       (CX)(DX*4), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x0x1(SB), $96-128
+TEXT ·siftAVX2x4x0x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14165,27 +14521,27 @@ TEXT ·siftAVX2x4x0x1(SB), $96-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -14208,7 +14564,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y2, Y1
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -14259,12 +14615,12 @@ l3:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x1x0(SB), $160-128
+TEXT ·siftAVX2x4x1x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14283,27 +14639,27 @@ TEXT ·siftAVX2x4x1x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -14327,17 +14683,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VMOVDQU    (R10), Y9
@@ -14383,36 +14742,105 @@ l3:
 	ADDQ       $+64, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*4), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    32(R9), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*4), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y2
 	VPMAXSD Y0, Y2, Y2
 	VPMINSD Y1, Y2, Y2
 	VMOVDQU Y2, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x1x1(SB), $96-128
+TEXT ·siftAVX2x4x1x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14431,27 +14859,27 @@ TEXT ·siftAVX2x4x1x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -14474,7 +14902,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -14529,7 +14957,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -14547,7 +14975,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x2x0(SB), $160-128
+TEXT ·siftAVX2x4x2x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14566,27 +14994,27 @@ TEXT ·siftAVX2x4x2x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -14610,17 +15038,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT1 (CX)
 	VMOVDQU    (R10), Y9
@@ -14666,36 +15097,105 @@ l3:
 	ADDQ       $+64, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*4), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R11
+	XORQ       $+255, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*4), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    32(R9), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPCMPGTD   Y9, Y4, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	SHRQ       $0x08, R10
+	ANDQ       R10, R9
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*4), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU (BX), Y2
 	VPMAXSD Y0, Y2, Y2
 	VPMINSD Y1, Y2, Y2
 	VMOVDQU Y2, (BX)
 	ADDQ    $+32, BX
 	CMPQ    BX, AX
-	JLT     l6
+	JLT     l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x2x1(SB), $96-128
+TEXT ·siftAVX2x4x2x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14714,27 +15214,27 @@ TEXT ·siftAVX2x4x2x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -14757,7 +15257,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -14812,7 +15312,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -14830,7 +15330,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x0x0(SB), $160-128
+TEXT ·siftAVX2x8x0x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -14839,27 +15339,27 @@ TEXT ·siftAVX2x8x0x0(SB), $160-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ (CX), Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VMOVDQU      table32<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -14883,17 +15383,20 @@ l1:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VPADDD       Y4, Y5, Y5
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y2, Y1
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y2, Y1
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT1 (CX)
@@ -14987,23 +15490,146 @@ l3:
 	ADDQ       $+128, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y2, Y1
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    32(R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x04, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y3, Y5, Y5
+	PREFETCHT1 64(CX)
+	VMOVDQU    64(R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x08, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    96(R9), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R9
+	XORQ       $+15, R9
+	SHRQ       $0x0c, R10
+	ANDQ       R10, R9
+	LEAQ       table33<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y5, Y5
+	LEAQ       (CX)(DX*8), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x0x1(SB), $96-128
+TEXT ·siftAVX2x8x0x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -15012,27 +15638,27 @@ TEXT ·siftAVX2x8x0x1(SB), $96-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ (CX), Y0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
 	VMOVDQU      table32<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -15055,7 +15681,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y2, Y1
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -15158,12 +15784,12 @@ l3:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x1x0(SB), $160-128
+TEXT ·siftAVX2x8x1x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -15182,27 +15808,27 @@ TEXT ·siftAVX2x8x1x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
 	VMOVDQU      table24<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
 	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -15226,17 +15852,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT1 (CX)
@@ -15338,23 +15967,154 @@ l3:
 	ADDQ       $+128, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    32(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x04, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	PREFETCHT1 64(CX)
+	VMOVDQU    64(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x08, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    96(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	SHRQ       $0x0c, R10
+	ANDQ       R10, R9
+	LEAQ       table33<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*8), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU   (BX), Y2
 	VPCMPGTQ  Y0, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y2
@@ -15363,13 +16123,13 @@ l6:
 	VMOVDQU   Y2, (BX)
 	ADDQ      $+32, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x1x1(SB), $96-128
+TEXT ·siftAVX2x8x1x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -15388,27 +16148,27 @@ TEXT ·siftAVX2x8x1x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
 	VMOVDQU      table24<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
 	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -15431,7 +16191,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -15542,7 +16302,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -15562,7 +16322,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x2x0(SB), $160-128
+TEXT ·siftAVX2x8x2x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -15581,27 +16341,27 @@ TEXT ·siftAVX2x8x2x0(SB), $160-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
 	VMOVDQU      table24<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
 	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
 	MOVQ         R9, 32(R14)
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R9*1), R8
 	MOVQ         R8, 96(R14)
@@ -15625,17 +16385,20 @@ l1:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       Y7, Y8, Y8
-	MOVQ         length+48(FP), R9
-
-l2:
-	CMPQ    BX, SI
-	JLT     l3
-	VMOVDQU Y5, Y4
-	MOVQ    stops+80(FP), R11
-	TESTQ   R11, R11
-	JGT     l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ    BX, SI
+	JLT     l4
+	VMOVDQU Y5, Y4
+	MOVQ    stops+96(FP), R11
+	TESTQ   R11, R11
+	JGT     l5
+
+l4:
 	PREFETCHT0 (R8)
 	PREFETCHT0 64(R8)
 	PREFETCHT1 (CX)
@@ -15737,23 +16500,154 @@ l3:
 	ADDQ       $+128, R8
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
-	JGT        l2
+	JGT        l3
+
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y9, Y8, Y8
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         fresh+64(FP), R10
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU      Y5, Y4
+	MOVQ         stops+96(FP), R11
+	TESTQ        R11, R11
+	JGT          l5
+
+l7:
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT1 (CX)
+	VMOVDQU    (R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x00, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    32(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x04, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	PREFETCHT1 64(CX)
+	VMOVDQU    64(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R11
+	XORQ       $+15, R11
+	MOVQ       R10, R12
+	SHRQ       $0x08, R12
+	ANDQ       R12, R11
+	LEAQ       table33<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R11, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R11, R11
+	LEAQ       (AX)(R11*8), AX
+	LEAQ       (BX)(R11*4), BX
+	VPADDD     Y6, Y8, Y8
+	VMOVDQU    96(R9), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y4, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	SHRQ       $0x0c, R10
+	ANDQ       R10, R9
+	LEAQ       table33<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y6, Y8, Y8
+	LEAQ       (CX)(DX*8), CX
+
+l6:
 	PREFETCHT0 -1(R8)
 	ADDQ       $+4, DI
 	MOVQ       32(R14), R8
 	CMPQ       DI, R8
 	JLE        l1
 
-l4:
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU   (BX), Y2
 	VPCMPGTQ  Y0, Y2, Y3
 	VBLENDVPD Y3, Y2, Y0, Y2
@@ -15762,13 +16656,13 @@ l6:
 	VMOVDQU   Y2, (BX)
 	ADDQ      $+32, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x2x1(SB), $96-128
+TEXT ·siftAVX2x8x2x1(SB), $96-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+24(FP), AX
@@ -15787,27 +16681,27 @@ TEXT ·siftAVX2x8x2x1(SB), $96-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
 	VMOVDQU      table24<>+0(SB), Y3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
 	MOVQ         DX, 32(R14)
-	MOVQ         laterFloor+96(FP), DX
+	MOVQ         laterFloor+112(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
 	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
-	MOVQ         scale+56(FP), DI
+	MOVQ         scale+72(FP), DI
 	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
-	MOVQ         distance+64(FP), R9
+	MOVQ         distance+80(FP), R9
 	LEAQ         (SI)(R9*1), R9
 
 l1:
@@ -15830,7 +16724,7 @@ l1:
 	CMPQ         BX, R11
 	JLT          l2
 	VMOVDQU      Y5, Y4
-	MOVQ         stops+80(FP), R11
+	MOVQ         stops+96(FP), R11
 	TESTQ        R11, R11
 	JGT          l3
 
@@ -15941,7 +16835,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4

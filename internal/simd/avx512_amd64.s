@@ -12165,7 +12165,7 @@ l5:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x1x0x0(SB), $256-128
+TEXT ·siftAVX512x1x0x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12178,26 +12178,26 @@ TEXT ·siftAVX512x1x0x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z2
 	VPSLLD       $0x18, Z2, Z2
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Z4
 	VMOVDQU64    table22<>+0(SB), Z5
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -12220,17 +12220,20 @@ l1:
 	VMOVQ        R10, X7
 	VPBROADCASTD X7, Z7
 	VPADDD       Z6, Z7, Z7
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z4, Z3
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z4, Z3
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VPMOVZXBD   (R11), Z8
@@ -12252,22 +12255,65 @@ l3:
 	ADDQ        $+16, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Z8
+	VPADDD       Z8, Z7, Z7
+	LEAQ         (R11)(R10*1), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z4, Z3
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VPMOVZXBD   (R10), Z8
+	VPSLLD      $0x18, Z8, Z8
+	VPXORD      Z2, Z8, Z8
+	VPCMPD      $0x05, Z3, Z8, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	VMOVDQU64   Z7, Z8
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z5, Z7, Z7
+	LEAQ        (CX)(DX*1), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPSRAD    $0x18, Z2, Z2
 	VPMAXSD   Z0, Z2, Z2
@@ -12275,13 +12321,13 @@ l6:
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x1x0x1(SB), $128-128
+TEXT ·siftAVX512x1x0x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12294,26 +12340,26 @@ TEXT ·siftAVX512x1x0x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z2
 	VPSLLD       $0x18, Z2, Z2
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Z4
 	VMOVDQU64    table22<>+0(SB), Z5
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -12335,7 +12381,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z4, Z3
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -12366,7 +12412,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -12385,7 +12431,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x0x0(SB), $256-128
+TEXT ·siftAVX512x2x0x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12396,26 +12442,26 @@ TEXT ·siftAVX512x2x0x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z0
 	VPSLLD       $0x10, Z0, Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Z2
 	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -12438,17 +12484,20 @@ l1:
 	VMOVQ        R10, X5
 	VPBROADCASTD X5, Z5
 	VPADDD       Z4, Z5, Z5
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z2, Z1
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z2, Z1
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VPMOVZXWD   (R11), Z6
@@ -12470,34 +12519,77 @@ l3:
 	ADDQ        $+32, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X6
+	VPBROADCASTD X6, Z6
+	VPADDD       Z6, Z5, Z5
+	LEAQ         (R11)(R10*2), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z2, Z1
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VPMOVZXWD   (R10), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPD      $0x05, Z1, Z6, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	LEAQ        (CX)(DX*2), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z0
 	VPSRAD    $0x10, Z0, Z0
 	VMOVDQU64 Z0, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x0x1(SB), $128-128
+TEXT ·siftAVX512x2x0x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12508,26 +12600,26 @@ TEXT ·siftAVX512x2x0x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z0
 	VPSLLD       $0x10, Z0, Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Z2
 	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -12549,7 +12641,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z2, Z1
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -12580,7 +12672,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -12597,7 +12689,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x1x0(SB), $256-128
+TEXT ·siftAVX512x2x1x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12618,26 +12710,26 @@ TEXT ·siftAVX512x2x1x0(SB), $256-128
 	VPBROADCASTD 8(CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -12660,17 +12752,20 @@ l1:
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VPMOVZXWD   (R11), Z9
@@ -12694,22 +12789,67 @@ l3:
 	ADDQ        $+32, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R11)(R10*2), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VPMOVZXWD   (R10), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z3, K1, Z9
+	VPADDD      Z9, Z2, Z9
+	VPCMPD      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*2), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPSRAD    $0x10, Z2, Z2
 	VPMAXSD   Z0, Z2, Z2
@@ -12717,13 +12857,13 @@ l6:
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x1x1(SB), $128-128
+TEXT ·siftAVX512x2x1x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12744,26 +12884,26 @@ TEXT ·siftAVX512x2x1x1(SB), $128-128
 	VPBROADCASTD 8(CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -12785,7 +12925,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -12818,7 +12958,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -12837,7 +12977,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x2x0(SB), $256-128
+TEXT ·siftAVX512x2x2x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12858,26 +12998,26 @@ TEXT ·siftAVX512x2x2x0(SB), $256-128
 	VPBROADCASTD 8(CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -12900,17 +13040,20 @@ l1:
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VPMOVZXWD   (R11), Z9
@@ -12934,22 +13077,67 @@ l3:
 	ADDQ        $+32, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R11)(R10*2), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VPMOVZXWD   (R10), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z3, K1, Z9
+	VPSUBD      Z9, Z2, Z9
+	VPCMPD      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*2), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPSRAD    $0x10, Z2, Z2
 	VPMAXSD   Z0, Z2, Z2
@@ -12957,13 +13145,13 @@ l6:
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x2x1(SB), $128-128
+TEXT ·siftAVX512x2x2x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -12984,26 +13172,26 @@ TEXT ·siftAVX512x2x2x1(SB), $128-128
 	VPBROADCASTD 8(CX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -13025,7 +13213,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -13058,7 +13246,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13077,7 +13265,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x0x0(SB), $256-128
+TEXT ·siftAVX512x4x0x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13086,26 +13274,26 @@ TEXT ·siftAVX512x4x0x0(SB), $256-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Z2
 	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -13128,17 +13316,20 @@ l1:
 	VMOVQ        R10, X5
 	VPBROADCASTD X5, Z5
 	VPADDD       Z4, Z5, Z5
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z2, Z1
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z2, Z1
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VMOVDQU64   (R11), Z6
@@ -13159,22 +13350,64 @@ l3:
 	ADDQ        $+64, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X6
+	VPBROADCASTD X6, Z6
+	VPADDD       Z6, Z5, Z5
+	LEAQ         (R11)(R10*4), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z2, Z1
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VMOVDQU64   (R10), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPD      $0x05, Z1, Z6, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	LEAQ        (CX)(DX*4), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x0x1(SB), $128-128
+TEXT ·siftAVX512x4x0x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13183,26 +13416,26 @@ TEXT ·siftAVX512x4x0x1(SB), $128-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD (CX), Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Z2
 	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -13224,7 +13457,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z2, Z1
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -13254,12 +13487,12 @@ l3:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x1x0(SB), $256-128
+TEXT ·siftAVX512x4x1x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13278,26 +13511,26 @@ TEXT ·siftAVX512x4x1x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -13320,17 +13553,20 @@ l1:
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VMOVDQU64   (R11), Z9
@@ -13353,35 +13589,79 @@ l3:
 	ADDQ        $+64, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R11)(R10*4), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VMOVDQU64   (R10), Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z3, K1, Z9
+	VPADDD      Z9, Z2, Z9
+	VPCMPD      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*4), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPMAXSD   Z0, Z2, Z2
 	VPMINSD   Z1, Z2, Z2
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x1x1(SB), $128-128
+TEXT ·siftAVX512x4x1x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13400,26 +13680,26 @@ TEXT ·siftAVX512x4x1x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -13441,7 +13721,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -13473,7 +13753,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13491,7 +13771,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x2x0(SB), $256-128
+TEXT ·siftAVX512x4x2x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13510,26 +13790,26 @@ TEXT ·siftAVX512x4x2x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	MOVQ         R8, 64(R14)
 	LEAQ         (R8)(R10*1), R8
 	MOVQ         R8, 128(R14)
@@ -13552,17 +13832,20 @@ l1:
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R10
+	TESTQ        R10, R10
+	JLE          l2
+	MOVQ         whole+48(FP), R10
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R12
+	TESTQ     R12, R12
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT1  (CX)
 	VMOVDQU64   (R11), Z9
@@ -13585,35 +13868,79 @@ l3:
 	ADDQ        $+64, R8
 	ADDQ        $-16, R10
 	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R10
+	TESTQ        R10, R10
+	JLE          l6
+	MOVQ         $+0, R10
+	MOVQ         overlap+56(FP), R12
+	SUBQ         R12, R10
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R11)(R10*4), R10
+	MOVQ         fresh+64(FP), R11
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R12
+	TESTQ        R12, R12
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT1  (CX)
+	VMOVDQU64   (R10), Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z3, K1, Z9
+	VPSUBD      Z9, Z2, Z9
+	VPCMPD      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	SHRQ        $0x00, R11
+	ANDQ        R11, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*4), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	CMPQ       DI, R9
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPMAXSD   Z0, Z2, Z2
 	VPMINSD   Z1, Z2, Z2
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x2x1(SB), $128-128
+TEXT ·siftAVX512x4x2x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13632,26 +13959,26 @@ TEXT ·siftAVX512x4x2x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTD 8(CX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -13673,7 +14000,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -13705,7 +14032,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -13723,7 +14050,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x0x0(SB), $256-128
+TEXT ·siftAVX512x8x0x0(SB), $448-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13732,110 +14059,183 @@ TEXT ·siftAVX512x8x0x0(SB), $256-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ (CX), Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Z2
 	VMOVDQU64    table23<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
-	MOVQ         R8, 64(R14)
-	LEAQ         (R8)(R10*1), R8
+	MOVQ         R9, 64(R14)
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 128(R14)
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         R8, 192(R14)
 
 l1:
 	MOVQ         DI, R8
 	ADDQ         $+48, R8
-	MOVLQSX      (DI), R10
-	MOVQ         (R14), R11
-	IMULQ        R11, R10
-	MOVQ         R8, R12
-	CMPQ         R8, R9
-	CMOVQGT      R9, R12
-	MOVLQSX      (R12), R8
-	IMULQ        R11, R8
-	MOVQ         128(R14), R11
-	LEAQ         (R11)(R8*8), R8
-	MOVQ         64(R14), R11
-	LEAQ         (R11)(R10*8), R11
-	VMOVQ        R10, X5
+	MOVLQSX      (DI), R9
+	MOVQ         (R14), R10
+	IMULQ        R10, R9
+	MOVQ         R8, R11
+	MOVQ         64(R14), R12
+	CMPQ         R8, R12
+	CMOVQGT      R12, R11
+	MOVLQSX      (R11), R8
+	IMULQ        R10, R8
+	MOVQ         192(R14), R10
+	LEAQ         (R10)(R8*8), R8
+	MOVQ         128(R14), R10
+	LEAQ         (R10)(R9*8), R10
+	VMOVQ        R9, X5
 	VPBROADCASTD X5, Z5
 	VPADDD       Z4, Z5, Z5
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z2, Z1
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z2, Z1
+	MOVQ      stops+96(FP), R11
+	TESTQ     R11, R11
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT0  64(R8)
 	PREFETCHT1  (CX)
-	VMOVDQU64   (R11), Z6
+	VMOVDQU64   (R10), Z6
 	VPXORD      Z0, Z6, Z6
 	VPCMPQ      $0x05, Z1, Z6, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z6, K1, Z6
 	VMOVDQU64   Z6, (AX)
 	VMOVDQU64   Z5, Z6
 	VPCOMPRESSD Z6, K1, Z6
 	VMOVDQU64   Y6, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z3, Z5, Z5
 	PREFETCHT1  64(CX)
-	VMOVDQU64   64(R11), Z6
+	VMOVDQU64   64(R10), Z6
 	VPXORD      Z0, Z6, Z6
 	VPCMPQ      $0x05, Z1, Z6, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z6, K1, Z6
 	VMOVDQU64   Z6, (AX)
 	VMOVDQU64   Z5, Z6
 	VPCOMPRESSD Z6, K1, Z6
 	VMOVDQU64   Y6, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z3, Z5, Z5
 	LEAQ        (CX)(DX*8), CX
-	ADDQ        $+128, R11
+	ADDQ        $+128, R10
 	ADDQ        $+128, R8
-	ADDQ        $-16, R10
-	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Z6
+	VPADDD       Z6, Z5, Z5
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         R9, 256(R14)
+	MOVQ         fresh+64(FP), R9
+	MOVQ         R9, 320(R14)
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z2, Z1
+	MOVQ         stops+96(FP), R9
+	TESTQ        R9, R9
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	PREFETCHT1  (CX)
+	MOVQ        256(R14), R9
+	VMOVDQU64   (R9), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPQ      $0x05, Z1, Z6, K1
+	KMOVW       K1, R10
+	MOVQ        320(R14), R11
+	MOVQ        R11, R12
+	SHRQ        $0x00, R12
+	ANDQ        R12, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	PREFETCHT1  64(CX)
+	VMOVDQU64   64(R9), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPQ      $0x05, Z1, Z6, K1
+	KMOVW       K1, R9
+	SHRQ        $0x08, R11
+	ANDQ        R11, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z5, Z5
+	LEAQ        (CX)(DX*8), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	MOVQ       64(R14), R8
+	CMPQ       DI, R8
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x0x1(SB), $128-128
+TEXT ·siftAVX512x8x0x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13844,26 +14244,26 @@ TEXT ·siftAVX512x8x0x1(SB), $128-128
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ (CX), Z0
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Z2
 	VMOVDQU64    table23<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -13885,7 +14285,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z2, Z1
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -13930,12 +14330,12 @@ l3:
 	MOVQ dstTags+8(FP), AX
 	SUBQ AX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), AX
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x1x0(SB), $256-128
+TEXT ·siftAVX512x8x1x0(SB), $448-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -13954,127 +14354,204 @@ TEXT ·siftAVX512x8x1x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
 	VMOVDQU64    table18<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Z5
 	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
-	MOVQ         R8, 64(R14)
-	LEAQ         (R8)(R10*1), R8
+	MOVQ         R9, 64(R14)
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 128(R14)
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         R8, 192(R14)
 
 l1:
 	MOVQ         DI, R8
 	ADDQ         $+48, R8
-	MOVLQSX      (DI), R10
-	MOVQ         (R14), R11
-	IMULQ        R11, R10
-	MOVQ         R8, R12
-	CMPQ         R8, R9
-	CMOVQGT      R9, R12
-	MOVLQSX      (R12), R8
-	IMULQ        R11, R8
-	MOVQ         128(R14), R11
-	LEAQ         (R11)(R8*8), R8
-	MOVQ         64(R14), R11
-	LEAQ         (R11)(R10*8), R11
-	VMOVQ        R10, X8
+	MOVLQSX      (DI), R9
+	MOVQ         (R14), R10
+	IMULQ        R10, R9
+	MOVQ         R8, R11
+	MOVQ         64(R14), R12
+	CMPQ         R8, R12
+	CMOVQGT      R12, R11
+	MOVLQSX      (R11), R8
+	IMULQ        R10, R8
+	MOVQ         192(R14), R10
+	LEAQ         (R10)(R8*8), R8
+	MOVQ         128(R14), R10
+	LEAQ         (R10)(R9*8), R10
+	VMOVQ        R9, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R11
+	TESTQ     R11, R11
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT0  64(R8)
 	PREFETCHT1  (CX)
-	VMOVDQU64   (R11), Z9
+	VMOVDQU64   (R10), Z9
 	VPMOVQ2M    Z9, K1
 	VPSUBQ      Z9, Z3, K1, Z9
 	VPADDQ      Z9, Z2, Z9
 	VPCMPQ      $0x05, Z4, Z9, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z9, K1, Z9
 	VMOVDQU64   Z9, (AX)
 	VMOVDQU64   Z8, Z9
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z6, Z8, Z8
 	PREFETCHT1  64(CX)
-	VMOVDQU64   64(R11), Z9
+	VMOVDQU64   64(R10), Z9
 	VPMOVQ2M    Z9, K1
 	VPSUBQ      Z9, Z3, K1, Z9
 	VPADDQ      Z9, Z2, Z9
 	VPCMPQ      $0x05, Z4, Z9, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z9, K1, Z9
 	VMOVDQU64   Z9, (AX)
 	VMOVDQU64   Z8, Z9
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z6, Z8, Z8
 	LEAQ        (CX)(DX*8), CX
-	ADDQ        $+128, R11
+	ADDQ        $+128, R10
 	ADDQ        $+128, R8
-	ADDQ        $-16, R10
-	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         R9, 256(R14)
+	MOVQ         fresh+64(FP), R9
+	MOVQ         R9, 320(R14)
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R9
+	TESTQ        R9, R9
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	PREFETCHT1  (CX)
+	MOVQ        256(R14), R9
+	VMOVDQU64   (R9), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z3, K1, Z9
+	VPADDQ      Z9, Z2, Z9
+	VPCMPQ      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	MOVQ        320(R14), R11
+	MOVQ        R11, R12
+	SHRQ        $0x00, R12
+	ANDQ        R12, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	PREFETCHT1  64(CX)
+	VMOVDQU64   64(R9), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z3, K1, Z9
+	VPADDQ      Z9, Z2, Z9
+	VPCMPQ      $0x05, Z4, Z9, K1
+	KMOVW       K1, R9
+	SHRQ        $0x08, R11
+	ANDQ        R11, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*8), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	MOVQ       64(R14), R8
+	CMPQ       DI, R8
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPMAXSQ   Z0, Z2, Z2
 	VPMINSQ   Z1, Z2, Z2
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x1x1(SB), $128-128
+TEXT ·siftAVX512x8x1x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -14093,26 +14570,26 @@ TEXT ·siftAVX512x8x1x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
 	VMOVDQU64    table18<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Z5
 	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -14134,7 +14611,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -14183,7 +14660,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4
@@ -14201,7 +14678,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x2x0(SB), $256-128
+TEXT ·siftAVX512x8x2x0(SB), $448-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -14220,127 +14697,204 @@ TEXT ·siftAVX512x8x2x0(SB), $256-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
 	VMOVDQU64    table18<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
-	MOVQ         enough+72(FP), SI
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
+	MOVQ         enough+88(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	MOVQ         laterFloor+96(FP), DI
+	MOVQ         laterFloor+112(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Z5
 	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
-	MOVQ         scale+56(FP), R9
+	MOVQ         scale+72(FP), R9
 	MOVQ         R9, (R14)
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
-	MOVQ         R8, 64(R14)
-	LEAQ         (R8)(R10*1), R8
+	MOVQ         R9, 64(R14)
+	MOVQ         distance+80(FP), R9
 	MOVQ         R8, 128(R14)
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         R8, 192(R14)
 
 l1:
 	MOVQ         DI, R8
 	ADDQ         $+48, R8
-	MOVLQSX      (DI), R10
-	MOVQ         (R14), R11
-	IMULQ        R11, R10
-	MOVQ         R8, R12
-	CMPQ         R8, R9
-	CMOVQGT      R9, R12
-	MOVLQSX      (R12), R8
-	IMULQ        R11, R8
-	MOVQ         128(R14), R11
-	LEAQ         (R11)(R8*8), R8
-	MOVQ         64(R14), R11
-	LEAQ         (R11)(R10*8), R11
-	VMOVQ        R10, X8
+	MOVLQSX      (DI), R9
+	MOVQ         (R14), R10
+	IMULQ        R10, R9
+	MOVQ         R8, R11
+	MOVQ         64(R14), R12
+	CMPQ         R8, R12
+	CMOVQGT      R12, R11
+	MOVLQSX      (R11), R8
+	IMULQ        R10, R8
+	MOVQ         192(R14), R10
+	LEAQ         (R10)(R8*8), R8
+	MOVQ         128(R14), R10
+	LEAQ         (R10)(R9*8), R10
+	VMOVQ        R9, X8
 	VPBROADCASTD X8, Z8
 	VPADDD       Z7, Z8, Z8
-	MOVQ         length+48(FP), R10
-
-l2:
-	CMPQ      BX, SI
-	JLT       l3
-	VMOVDQU64 Z5, Z4
-	MOVQ      stops+80(FP), R12
-	TESTQ     R12, R12
-	JGT       l4
+	MOVQ         whole+48(FP), R9
+	TESTQ        R9, R9
+	JLE          l2
+	MOVQ         whole+48(FP), R9
 
 l3:
+	CMPQ      BX, SI
+	JLT       l4
+	VMOVDQU64 Z5, Z4
+	MOVQ      stops+96(FP), R11
+	TESTQ     R11, R11
+	JGT       l5
+
+l4:
 	PREFETCHT0  (R8)
 	PREFETCHT0  64(R8)
 	PREFETCHT1  (CX)
-	VMOVDQU64   (R11), Z9
+	VMOVDQU64   (R10), Z9
 	VPMOVQ2M    Z9, K1
 	VPSUBQ      Z9, Z3, K1, Z9
 	VPSUBQ      Z9, Z2, Z9
 	VPCMPQ      $0x05, Z4, Z9, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z9, K1, Z9
 	VMOVDQU64   Z9, (AX)
 	VMOVDQU64   Z8, Z9
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z6, Z8, Z8
 	PREFETCHT1  64(CX)
-	VMOVDQU64   64(R11), Z9
+	VMOVDQU64   64(R10), Z9
 	VPMOVQ2M    Z9, K1
 	VPSUBQ      Z9, Z3, K1, Z9
 	VPSUBQ      Z9, Z2, Z9
 	VPCMPQ      $0x05, Z4, Z9, K1
-	KMOVW       K1, R12
+	KMOVW       K1, R11
 	VPCOMPRESSQ Z9, K1, Z9
 	VMOVDQU64   Z9, (AX)
 	VMOVDQU64   Z8, Z9
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R12, R12
-	LEAQ        (AX)(R12*8), AX
-	LEAQ        (BX)(R12*4), BX
+	POPCNTQ     R11, R11
+	LEAQ        (AX)(R11*8), AX
+	LEAQ        (BX)(R11*4), BX
 	VPADDD      Z6, Z8, Z8
 	LEAQ        (CX)(DX*8), CX
-	ADDQ        $+128, R11
+	ADDQ        $+128, R10
 	ADDQ        $+128, R8
-	ADDQ        $-16, R10
-	TESTQ       R10, R10
-	JGT         l2
-	PREFETCHT0  -1(R8)
-	ADDQ        $+4, DI
-	CMPQ        DI, R9
-	JLE         l1
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l3
 
-l4:
+l2:
+	MOVQ         fresh+64(FP), R9
+	TESTQ        R9, R9
+	JLE          l6
+	MOVQ         $+0, R9
+	MOVQ         overlap+56(FP), R11
+	SUBQ         R11, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Z9
+	VPADDD       Z9, Z8, Z8
+	LEAQ         (R10)(R9*8), R9
+	MOVQ         R9, 256(R14)
+	MOVQ         fresh+64(FP), R9
+	MOVQ         R9, 320(R14)
+	CMPQ         BX, SI
+	JLT          l7
+	VMOVDQU64    Z5, Z4
+	MOVQ         stops+96(FP), R9
+	TESTQ        R9, R9
+	JGT          l5
+
+l7:
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	PREFETCHT1  (CX)
+	MOVQ        256(R14), R9
+	VMOVDQU64   (R9), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z3, K1, Z9
+	VPSUBQ      Z9, Z2, Z9
+	VPCMPQ      $0x05, Z4, Z9, K1
+	KMOVW       K1, R10
+	MOVQ        320(R14), R11
+	MOVQ        R11, R12
+	SHRQ        $0x00, R12
+	ANDQ        R12, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z6, Z8, Z8
+	PREFETCHT1  64(CX)
+	VMOVDQU64   64(R9), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z3, K1, Z9
+	VPSUBQ      Z9, Z2, Z9
+	VPCMPQ      $0x05, Z4, Z9, K1
+	KMOVW       K1, R9
+	SHRQ        $0x08, R11
+	ANDQ        R11, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z6, Z8, Z8
+	LEAQ        (CX)(DX*8), CX
+
+l6:
+	PREFETCHT0 -1(R8)
+	ADDQ       $+4, DI
+	MOVQ       64(R14), R8
+	CMPQ       DI, R8
+	JLE        l1
+
+l5:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
-	JGE  l5
+	JGE  l8
 
-l6:
+l9:
 	VMOVDQU64 (BX), Z2
 	VPMAXSQ   Z0, Z2, Z2
 	VPMINSQ   Z1, Z2, Z2
 	VMOVDQU64 Z2, (BX)
 	ADDQ      $+64, BX
 	CMPQ      BX, AX
-	JLT       l6
+	JLT       l9
 
-l5:
+l8:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x2x1(SB), $128-128
+TEXT ·siftAVX512x8x2x1(SB), $128-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+24(FP), AX
@@ -14359,26 +14913,26 @@ TEXT ·siftAVX512x8x2x1(SB), $128-128
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
 	VMOVDQU64    table18<>+0(SB), Z3
-	MOVQ         floor+88(FP), CX
+	MOVQ         floor+104(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
-	MOVQ         ahead+104(FP), CX
-	MOVQ         pace+112(FP), DX
+	MOVQ         ahead+120(FP), CX
+	MOVQ         pace+128(FP), DX
 	MOVQ         DX, (R14)
-	MOVQ         enough+72(FP), DX
+	MOVQ         enough+88(FP), DX
 	LEAQ         (BX)(DX*4), DX
-	MOVQ         laterFloor+96(FP), SI
+	MOVQ         laterFloor+112(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Z5
 	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
-	MOVQ         scale+56(FP), R8
+	MOVQ         scale+72(FP), R8
 	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
-	MOVQ         distance+64(FP), R10
+	MOVQ         distance+80(FP), R10
 	LEAQ         (DI)(R10*1), R10
 
 l1:
@@ -14400,7 +14954,7 @@ l1:
 	CMPQ         BX, DX
 	JLT          l2
 	VMOVDQU64    Z5, Z4
-	MOVQ         stops+80(FP), R12
+	MOVQ         stops+96(FP), R12
 	TESTQ        R12, R12
 	JGT          l3
 
@@ -14449,7 +15003,7 @@ l3:
 	MOVQ dstTags+8(FP), CX
 	SUBQ CX, BX
 	SHRQ $0x02, BX
-	MOVQ BX, kept+120(FP)
+	MOVQ BX, kept+136(FP)
 	MOVQ dstKeys+0(FP), BX
 	CMPQ BX, AX
 	JGE  l4

@@ -1765,212 +1765,212 @@ func hammingAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Poi
 //go:noescape
 func hammingAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
-func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
 	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
 	case 0x40100000:
-		return siftAVX512x1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x1x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40100001:
-		return siftAVX512x1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x1x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200000:
-		return siftAVX512x2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200001:
-		return siftAVX512x2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200400:
-		return siftAVX512x2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200401:
-		return siftAVX512x2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200800:
-		return siftAVX512x2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40200801:
-		return siftAVX512x2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x2x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400000:
-		return siftAVX512x4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400001:
-		return siftAVX512x4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400400:
-		return siftAVX512x4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400401:
-		return siftAVX512x4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400800:
-		return siftAVX512x4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40400801:
-		return siftAVX512x4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x4x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800000:
-		return siftAVX512x8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800001:
-		return siftAVX512x8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800400:
-		return siftAVX512x8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800401:
-		return siftAVX512x8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800800:
-		return siftAVX512x8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x40800801:
-		return siftAVX512x8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX512x8x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80100000:
-		return siftAVX2x1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x1x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80100001:
-		return siftAVX2x1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x1x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200000:
-		return siftAVX2x2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200001:
-		return siftAVX2x2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200400:
-		return siftAVX2x2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200401:
-		return siftAVX2x2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200800:
-		return siftAVX2x2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80200801:
-		return siftAVX2x2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x2x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400000:
-		return siftAVX2x4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400001:
-		return siftAVX2x4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400400:
-		return siftAVX2x4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400401:
-		return siftAVX2x4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400800:
-		return siftAVX2x4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80400801:
-		return siftAVX2x4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x4x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800000:
-		return siftAVX2x8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800001:
-		return siftAVX2x8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800400:
-		return siftAVX2x8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800401:
-		return siftAVX2x8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800800:
-		return siftAVX2x8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0x80800801:
-		return siftAVX2x8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftAVX2x8x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func siftAVX512x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX512x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX512x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftAVX2x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftAVX2x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 func sortBlocks(size, length int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {

@@ -966,112 +966,112 @@ func hammingNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Poi
 //go:noescape
 func hammingNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
-func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
 	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
 	case 0xc0100000:
-		return siftNEONx1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx1x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0100001:
-		return siftNEONx1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx1x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200000:
-		return siftNEONx2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200001:
-		return siftNEONx2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200400:
-		return siftNEONx2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200401:
-		return siftNEONx2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200800:
-		return siftNEONx2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0200801:
-		return siftNEONx2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx2x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400000:
-		return siftNEONx4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400001:
-		return siftNEONx4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400400:
-		return siftNEONx4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400401:
-		return siftNEONx4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400800:
-		return siftNEONx4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0400801:
-		return siftNEONx4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx4x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800000:
-		return siftNEONx8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x0x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800001:
-		return siftNEONx8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x0x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800400:
-		return siftNEONx8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x1x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800401:
-		return siftNEONx8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x1x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800800:
-		return siftNEONx8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x2x0(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	case 0xc0800801:
-		return siftNEONx8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+		return siftNEONx8x2x1(dstKeys, dstTags, src, codec, starts, count, whole, overlap, fresh, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func siftNEONx1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 //go:noescape
-func siftNEONx8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+func siftNEONx8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
 func sortBlocks(size, length int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {

@@ -212,7 +212,7 @@ func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe
 	return false
 }
 
-func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
 	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
 	}
 	require(false)

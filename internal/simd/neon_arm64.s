@@ -18913,7 +18913,7 @@ l5:
 	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -18926,25 +18926,25 @@ TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V2.S4]
 	WORD $0x4f385442 // shl.32 #24 v2 v2
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V3.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V4.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -18959,17 +18959,20 @@ l1:
 	ADD R11<<0, R6, R12
 	VDUP R11, V7.S4
 	WORD $0x4ea684e7 // add.32 v7 v7 v6
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V4.B16, V3.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V4.B16, V3.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVS 0(R12), F8
@@ -19081,23 +19084,160 @@ l3:
 	ADD $16, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V8.S4
+	WORD $0x4ea884e7 // add.32 v7 v7 v8
+	ADD R11<<0, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V4.B16, V3.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVS 0(R11), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 4(R11), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 8(R11), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 12(R11), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	ADD R3<<0, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
 	WORD $0x4ea06442 // smax.32 v2 v2 v0
@@ -19105,12 +19245,12 @@ l6:
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx1x0x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx1x0x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -19123,25 +19263,25 @@ TEXT ·siftNEONx1x0x1(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V2.S4]
 	WORD $0x4f385442 // shl.32 #24 v2 v2
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V3.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V4.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -19161,7 +19301,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V4.B16, V3.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -19281,7 +19421,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -19299,7 +19439,7 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx2x0x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x0x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -19308,25 +19448,25 @@ TEXT ·siftNEONx2x0x0(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -19341,17 +19481,20 @@ l1:
 	ADD R11<<1, R6, R12
 	VDUP R11, V5.S4
 	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVD 0(R12), F6
@@ -19459,34 +19602,167 @@ l3:
 	ADD $32, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V6.S4
+	WORD $0x4ea684a5 // add.32 v5 v5 v6
+	ADD R11<<1, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVD 0(R11), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 8(R11), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 16(R11), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 24(R11), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD R3<<1, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F0
 	WORD $0x4f300400 // sshr.32 #16 v0 v0
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx2x0x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x0x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -19495,25 +19771,25 @@ TEXT ·siftNEONx2x0x1(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -19533,7 +19809,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -19649,7 +19925,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -19665,7 +19941,7 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -19692,25 +19968,25 @@ TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-128
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -19725,17 +20001,20 @@ l1:
 	ADD R11<<1, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVD 0(R12), F9
@@ -19855,23 +20134,168 @@ l3:
 	ADD $32, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<1, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVD 0(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 8(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 16(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 24(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<1, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea06442 // smax.32 v2 v2 v0
@@ -19879,12 +20303,12 @@ l6:
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -19911,25 +20335,25 @@ TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-128
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -19949,7 +20373,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -20077,7 +20501,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -20095,7 +20519,7 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -20122,25 +20546,25 @@ TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-128
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -20155,17 +20579,20 @@ l1:
 	ADD R11<<1, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVD 0(R12), F9
@@ -20285,23 +20712,168 @@ l3:
 	ADD $32, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<1, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVD 0(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 8(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 16(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVD 24(R11), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<1, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea06442 // smax.32 v2 v2 v0
@@ -20309,12 +20881,12 @@ l6:
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -20341,25 +20913,25 @@ TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-128
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -20379,7 +20951,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -20507,7 +21079,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -20525,32 +21097,32 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx4x0x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x0x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.S4]
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -20565,17 +21137,20 @@ l1:
 	ADD R11<<2, R6, R12
 	VDUP R11, V5.S4
 	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVQ 0(R12), F6
@@ -20675,47 +21250,172 @@ l3:
 	ADD $64, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V6.S4
+	WORD $0x4ea684a5 // add.32 v5 v5 v6
+	ADD R11<<2, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 16(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 32(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 48(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD R3<<2, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+120(FP)
+	MOVD R0, kept+136(FP)
 	MOVD dstKeys+0(FP), R0
 	RET
 
-TEXT ·siftNEONx4x0x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x0x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.S4]
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -20735,7 +21435,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -20843,11 +21543,11 @@ l3:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+120(FP)
+	MOVD R0, kept+136(FP)
 	MOVD dstKeys+0(FP), R0
 	RET
 
-TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -20872,25 +21572,25 @@ TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.S4]
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -20905,17 +21605,20 @@ l1:
 	ADD R11<<2, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVQ 0(R12), F9
@@ -21027,35 +21730,172 @@ l3:
 	ADD $64, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<2, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 16(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 32(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 48(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<2, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4ea06442 // smax.32 v2 v2 v0
 	WORD $0x4ea16c42 // smin.32 v2 v2 v1
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -21080,25 +21920,25 @@ TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.S4]
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -21118,7 +21958,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -21238,7 +22078,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -21255,7 +22095,7 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -21280,25 +22120,25 @@ TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.S4]
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -21313,17 +22153,20 @@ l1:
 	ADD R11<<2, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	PRFM (R2), PLDL2KEEP
 	FMOVQ 0(R12), F9
@@ -21435,35 +22278,172 @@ l3:
 	ADD $64, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<2, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 16(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 32(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $15, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<2, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 48(R11), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $15, R11, R11
+	LSR $12, R12, R12
+	AND R12, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<2, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<2, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4ea06442 // smax.32 v2 v2 v0
 	WORD $0x4ea16c42 // smin.32 v2 v2 v1
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
@@ -21488,25 +22468,25 @@ TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.S4]
 	MOVD $table6<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.S4
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.S4
 	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -21526,7 +22506,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -21646,7 +22626,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -21663,32 +22643,32 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx8x0x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x0x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.D2]
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -21703,17 +22683,20 @@ l1:
 	ADD R11<<3, R6, R12
 	VDUP R11, V5.S4
 	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	ADD $64, R10, R13
 	PRFM (R13), PLDL1KEEP
@@ -21933,47 +22916,300 @@ l3:
 	ADD $128, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V6.S4
+	WORD $0x4ea684a5 // add.32 v5 v5 v6
+	ADD R11<<3, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V2.B16, V1.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R13
+	PRFM (R13), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 16(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $2, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 32(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 48(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $6, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD $64, R2, R13
+	PRFM (R13), PLDL2KEEP
+	FMOVQ 64(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 80(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $10, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 96(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R13
+	EOR $3, R13, R13
+	LSR $12, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 112(R11), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R11
+	EOR $3, R11, R11
+	LSR $14, R12, R12
+	AND R12, R11, R11
+	MOVD $table51<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<3, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD R3<<3, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+120(FP)
+	MOVD R0, kept+136(FP)
 	MOVD dstKeys+0(FP), R0
 	RET
 
-TEXT ·siftNEONx8x0x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x0x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD codec+24(FP), R2
 	VLD1R (R2), [V0.D2]
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V1.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V2.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -21993,7 +23229,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V2.B16, V1.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -22221,11 +23457,11 @@ l3:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+120(FP)
+	MOVD R0, kept+136(FP)
 	MOVD dstKeys+0(FP), R0
 	RET
 
-TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
@@ -22250,25 +23486,25 @@ TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.D2]
 	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -22283,17 +23519,20 @@ l1:
 	ADD R11<<3, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	ADD $64, R10, R13
 	PRFM (R13), PLDL1KEEP
@@ -22537,23 +23776,300 @@ l3:
 	ADD $128, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<3, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R13
+	PRFM (R13), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 16(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $2, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 32(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 48(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $6, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD $64, R2, R13
+	PRFM (R13), PLDL2KEEP
+	FMOVQ 64(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 80(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $10, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 96(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $12, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 112(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $3, R11, R11
+	LSR $14, R12, R12
+	AND R12, R11, R11
+	MOVD $table51<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<3, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<3, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4ee23403 // cmgt.64 v3 v0 v2
 	WORD $0x6ea31c02 // bit v2 v0 v3
@@ -22562,12 +24078,12 @@ l6:
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
@@ -22592,25 +24108,25 @@ TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.D2]
 	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -22630,7 +24146,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -22882,7 +24398,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4
@@ -22901,7 +24417,7 @@ l5:
 l4:
 	RET
 
-TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
@@ -22926,25 +24442,25 @@ TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.D2]
 	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -22959,17 +24475,20 @@ l1:
 	ADD R11<<3, R6, R12
 	VDUP R11, V8.S4
 	WORD $0x4ea78508 // add.32 v8 v8 v7
-	MOVD length+48(FP), R11
-
-l2:
-	CMP R4, R1
-	BLT l3
-	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R13
-	CMP $0, R13
-	BGT l4
+	MOVD whole+48(FP), R11
+	CMP $0, R11
+	BLE l2
+	MOVD whole+48(FP), R11
 
 l3:
+	CMP R4, R1
+	BLT l4
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l4:
 	PRFM (R10), PLDL1KEEP
 	ADD $64, R10, R13
 	PRFM (R13), PLDL1KEEP
@@ -23213,23 +24732,300 @@ l3:
 	ADD $128, R10
 	ADD $-16, R11
 	CMP $0, R11
-	BGT l2
+	BGT l3
+
+l2:
+	MOVD fresh+64(FP), R11
+	CMP $0, R11
+	BLE l6
+	MOVD $0, R11
+	MOVD overlap+56(FP), R13
+	SUB R13, R11, R11
+	VDUP R11, V9.S4
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	ADD R11<<3, R12, R11
+	MOVD fresh+64(FP), R12
+	CMP R4, R1
+	BLT l7
+	VMOV V5.B16, V4.B16
+	MOVD stops+96(FP), R13
+	CMP $0, R13
+	BGT l5
+
+l7:
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R13
+	PRFM (R13), PLDL1KEEP
+	PRFM (R2), PLDL2KEEP
+	FMOVQ 0(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $0, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 16(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $2, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 32(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $4, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 48(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $6, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD $64, R2, R13
+	PRFM (R13), PLDL2KEEP
+	FMOVQ 64(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $8, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 80(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $10, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 96(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R13
+	EOR $3, R13, R13
+	LSR $12, R12, R14
+	AND R14, R13, R13
+	MOVD $table51<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R14
+	ADD R13<<4, R14, R14
+	FMOVQ 0(R14), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R14
+	LSL $2, R13, R13
+	LSR R13, R14, R13
+	AND $7, R13, R13
+	ADD R13<<3, R0, R0
+	ADD R13<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	FMOVQ 112(R11), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R11
+	EOR $3, R11, R11
+	LSR $14, R12, R12
+	AND R12, R11, R11
+	MOVD $table51<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table46<>(SB), R12
+	ADD R11<<4, R12, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R12
+	LSL $2, R11, R11
+	LSR R11, R12, R11
+	AND $7, R11, R11
+	ADD R11<<3, R0, R0
+	ADD R11<<2, R1, R1
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	ADD R3<<3, R2, R2
+
+l6:
 	ADD $-1, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $4, R5
 	CMP R8, R5
 	BLE l1
 
-l4:
+l5:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
-	BGE l5
+	BGE l8
 
-l6:
+l9:
 	FMOVQ 0(R1), F2
 	WORD $0x4ee23403 // cmgt.64 v3 v0 v2
 	WORD $0x6ea31c02 // bit v2 v0 v3
@@ -23238,12 +25034,12 @@ l6:
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	CMP R0, R1
-	BLT l6
+	BLT l9
 
-l5:
+l8:
 	RET
 
-TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
+TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
@@ -23268,25 +25064,25 @@ TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
 	VLD1R (R2), [V2.D2]
 	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD floor+88(FP), R2
+	MOVD floor+104(FP), R2
 	VDUP R2, V4.D2
-	MOVD ahead+104(FP), R2
-	MOVD pace+112(FP), R3
-	MOVD enough+72(FP), R4
+	MOVD ahead+120(FP), R2
+	MOVD pace+128(FP), R3
+	MOVD enough+88(FP), R4
 	ADD R4<<2, R1, R4
-	MOVD laterFloor+96(FP), R5
+	MOVD laterFloor+112(FP), R5
 	VDUP R5, V5.D2
 	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
-	MOVD scale+56(FP), R7
+	MOVD scale+72(FP), R7
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
 	ADD R8<<2, R5, R8
-	MOVD distance+64(FP), R9
+	MOVD distance+80(FP), R9
 	ADD R9, R6, R9
 
 l1:
@@ -23306,7 +25102,7 @@ l1:
 	CMP R4, R1
 	BLT l2
 	VMOV V5.B16, V4.B16
-	MOVD stops+80(FP), R11
+	MOVD stops+96(FP), R11
 	CMP $0, R11
 	BGT l3
 
@@ -23558,7 +25354,7 @@ l3:
 	MOVD dstTags+8(FP), R2
 	SUB R2, R1, R1
 	LSR $2, R1, R1
-	MOVD R1, kept+120(FP)
+	MOVD R1, kept+136(FP)
 	MOVD dstKeys+0(FP), R1
 	CMP R0, R1
 	BGE l4

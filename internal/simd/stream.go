@@ -149,35 +149,20 @@ func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, s Stretches, cut Cut[
 		return 0
 	}
 	floor, stops := cut.Key, int64(cut.Key) == c.ceiling
-	if !vectorised() {
-		whole = 0
-	} else if whole > 0 && len(s.Starts) > 0 {
+	if vectorised() && len(s.Starts) > 0 && int(s.Starts[0])*s.Scale+s.Length >= Group {
 		var ahead Ahead
-		distance := siftDistance(whole * Size[E]())
+		distance, overlap := siftDistance(whole*Size[E]()), Group-(s.Length-whole)
 		if len(s.Starts) > 1 {
 			ahead, distance = wanted.inputDuring(len(s.Starts)*whole*Size[E]()), 0
 		}
 		from, pace := ahead.take(0)
-		kept = sift(Size[E](), c.kind(), One(whole == Group), address(dst.Keys), address(dst.Tags), address(src), c,
-			&s.Starts[0], len(s.Starts), whole, s.Scale, distance, min(cut.Ties, room), One(stops),
+		return sift(Size[E](), c.kind(), One(s.Length == Group), address(dst.Keys), address(dst.Tags), address(src), c,
+			&s.Starts[0], len(s.Starts), whole, overlap, (1<<Group)-(1<<overlap), s.Scale, distance, min(cut.Ties, room), One(stops),
 			roughFloor[K, E](c, floor), roughFloor[K, E](c, floor+1), from, pace)
 	}
-	if vectorised() && s.Length-whole > 2 && int(s.Starts[0])*s.Scale+s.Length >= Group {
-		// The last Group overlaps the one before, or what precedes the stretch.
-		first, out := int32(int(s.Starts[0])*s.Scale+whole), After(dst, kept)
-		last := Stretches{[]int32{first + int32(s.Length-whole-Group)}, Group, 1}
-		found, again := Sift(out, src, c, last, Cut[K]{cut.Key, cut.Ties - kept}, wanted), 0
-		for again < found && out.Tags[again] < first {
-			again++
-		}
-		for i := again; i < found; i++ {
-			out.Keys[i-again], out.Tags[i-again] = out.Keys[i], out.Tags[i]
-		}
-		return kept + found - again
-	}
-	for i := 0; whole < s.Length && i < len(s.Starts); i++ {
-		first := int(s.Starts[i])*s.Scale + whole
-		for j, element := range src[first:][:s.Length-whole] {
+	for _, start := range s.Starts {
+		first := int(start) * s.Scale
+		for j, element := range src[first:][:s.Length] {
 			if j%Group == 0 && kept >= cut.Ties {
 				if floor = cut.Key + 1; stops {
 					return kept

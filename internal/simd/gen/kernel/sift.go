@@ -6,9 +6,10 @@ import "pypto-go/internal/simd/gen/vec"
 const siftLead = 12
 
 // sift is encode and filter in one. Its floors are rough keys, so only what passes is finished.
+// After a stretch's whole groups comes one that overlaps them, if fresh has a bit for any of its lanes.
 var _ = declare(Family{
 	Name: "sift", By: "size, kind, oneGroup",
-	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, " +
+	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, whole, overlap, fresh, scale, distance, enough, stops int, " +
 		"floor, laterFloor int64, ahead uintptr, pace int",
 	Results: "kept int",
 	Variants: func(_ vec.Target, add AddVariant) {
@@ -24,16 +25,20 @@ func sift(c codec, kind int, oneGroup bool) {
 	f, tags, groupBytes := c.F, c.F.Lanes(4), Group*c.elementSize
 	out, rough, floor, ahead := newSurvivors(c.Lanes), roughKeys(c.Lanes, c.elementSize, kind), c.Argument("floor"), newPrefetcher(f)
 	enough, laterFloor, step := f.Element(out.tags, f.Argument("enough"), 4), c.Argument("laterFloor"), tags.Constant(c.Count())
-	siftGroup := func(src, lead vec.Scalar, places vec.Vector, leaveIf vec.LeaveIf) {
+	siftGroup := func(src, lead, fresh vec.Scalar, places vec.Vector, leaveIf vec.LeaveIf) {
 		f.If(out.tags, vec.AtLeast, enough, func() {
 			f.Set(floor, laterFloor)
 			leaveIf(f.Argument("stops"), vec.Greater, nil)
 		})
 		prefetch(f, lead, 0, groupBytes)
-		for _, from := range c.groupAddresses(src) {
+		for i, from := range c.groupAddresses(src) {
 			ahead.farAlong(c.Count() * c.elementSize)
 			keys := rough(c.raise(c.load(from)))
-			out.add(keys, places, f.BitsAtLeast(c.Size, keys, floor))
+			keep := f.BitsAtLeast(c.Size, keys, floor)
+			if fresh != nil {
+				keep = f.Arith(vec.And, keep, f.ArithWith(vec.ShiftRight, fresh, i*c.Count()))
+			}
+			out.add(keys, places, keep)
 			tags.Update(vec.Add, places, step)
 		}
 		ahead.catchUp()
@@ -41,13 +46,20 @@ func sift(c codec, kind int, oneGroup bool) {
 	eachStretch(c, func(src, lead vec.Scalar, places vec.Vector, leaveIf vec.LeaveIf) {
 		if oneGroup {
 			f.Prefetch(vec.At(lead, groupBytes-1)) // in case it crosses a line
-			siftGroup(src, lead, places, leaveIf)
+			siftGroup(src, lead, nil, places, leaveIf)
 			return
 		}
-		f.CountDown(f.Argument("length"), Group, func() {
-			siftGroup(src, lead, places, leaveIf)
-			f.Advance(src, groupBytes)
-			f.Advance(lead, groupBytes)
+		f.If(f.Argument("whole"), vec.Greater, nil, func() {
+			f.CountDown(f.Argument("whole"), Group, func() {
+				siftGroup(src, lead, nil, places, leaveIf)
+				f.Advance(src, groupBytes)
+				f.Advance(lead, groupBytes)
+			})
+		})
+		f.If(f.Argument("fresh"), vec.Greater, nil, func() {
+			back := f.Arith(vec.Sub, f.Number(0), f.Argument("overlap"))
+			tags.Update(vec.Add, places, f.Splat(4, back))
+			siftGroup(f.Element(src, back, c.elementSize), lead, f.Argument("fresh"), places, leaveIf)
 		})
 		f.Prefetch(vec.At(lead, -1))
 	})
