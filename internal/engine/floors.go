@@ -23,7 +23,11 @@ func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *si
 	}
 	mark := scratch.Mark()
 	maxima := arena.Make[K](scratch, lanes+simd.Group)[:lanes]
-	simd.ColumnMaxima(simd.TileOf(maxima), &row[0], codec, simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
+	columns, deeper := simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()}, len(row)&(lanes-simd.Group)
+	simd.ColumnMaxima(simd.TileOf(maxima[deeper:]), &row[deeper], codec, columns)
+	if columns.Block++; deeper > 0 {
+		simd.ColumnMaxima(simd.TileOf(maxima[:deeper]), &row[0], codec, columns)
+	}
 	// Two short sorts, each for half of k, are quicker than one.
 	halves := 1 + simd.One(lanes > longestFolded)
 	floor := nthBest(scratch, maxima[:lanes/halves], (k-1)/halves)
