@@ -109,7 +109,7 @@ func rowCycles(n, k, size int) float64 {
 	if prunesBlocks(n, k) {
 		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))
 	} else if !sortsWhole(n, k) && !foldsRow(n, k) {
-		pruning += 600
+		pruning += 200
 	}
 	result := 6.6 + 0.8*p.pass*float64(min(log2(k|1)+1, 12))
 	if size < 4 { // Their words hold all of a key, so none needs mending.

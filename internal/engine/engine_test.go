@@ -27,6 +27,8 @@ var patterns = []func(random *rand.Rand, i, drop int) uint64{
 	// In order with ties, and nearly so.
 	func(r *rand.Rand, i, _ int) uint64 { return uint64(i/100) + r.Uint64N(3000)/2999*2 },
 	func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(300) << 54 >> drop },
+	// A trend under noise, which misleads a bold fold.
+	func(r *rand.Rand, i, _ int) uint64 { return uint64(i) + r.Uint64N(100) },
 	// Masked, among keys that differ from the mask only in the bits that tags displace.
 	func(r *rand.Rand, _, drop int) uint64 {
 		return 3<<60>>drop + r.Uint64()*(r.Uint64N(30)/29) + r.Uint64N(500)/499

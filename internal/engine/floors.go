@@ -11,40 +11,66 @@ import (
 // A floor is a key that k keys of a row reach, and not many more. One filter by a good floor
 // replaces several rounds of Prune.
 
-// safeFloor folds a row into some 2k lanes and returns the k-th best of the lanes' maxima, which
-// about 1.3k keys reach. If that does not pay, it returns the lowest key.
-func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
+// fold is a way to a floor: the key of a rank among the maxima of some lanes. Each lane has depth
+// elements, gap apart, and the first deeper lanes one more. Without lanes, it gives the lowest key.
+type fold struct {
+	lanes, depth, gap, deeper, rank int
+	bold                            bool // gives the lowest key too where the maxima are in order, as it would mislead
+}
+
+// safeFold takes the k-th best of some 2k lanes, which about 1.3k keys reach, unless that does not pay.
+func safeFold(n, k, keySize int) fold {
 	lanes := max(simd.SampleSize, 1<<log2(3*k))
-	if simd.Size[K]() == 8 && 4*k <= 3*simd.SampleSize { // More of these would need a whole ranking.
+	if keySize == 8 && 4*k <= 3*simd.SampleSize { // More of these would need a whole ranking.
 		lanes = simd.SampleSize
 	}
-	if k > mostFolded || len(row) < 2*lanes {
+	if k > mostFolded || n < 2*lanes {
+		return fold{}
+	}
+	return fold{lanes, n >> log2(lanes), lanes, n & (lanes - simd.Group), k - 1, false}
+}
+
+// boldFold is a guess for keys in no order. Its lanes are so deep that most hold one of the best k,
+// and their maxima then tell more than a sample several times as large. One guess in forty is too high.
+func boldFold(n, k int) fold {
+	lanes := min(max(simd.SampleSize, 1<<log2(7*k/4)), longestFolded)
+	depth, share := min(n>>log2(lanes), (5*n/4+k/2)/k), float64(k)/float64(n)
+	misses := math.Pow(1-share, float64(depth))
+	// The row has exactly k such keys, which takes the second term from a binomial's variance.
+	slope := float64(lanes*depth) * misses
+	variance := float64(lanes)*misses*(1-misses) - slope*slope*share/float64(n-k)
+	rank := min(int(float64(lanes)*(1-misses)+2*math.Sqrt(max(variance, 0))), k-1)
+	if rank >= lanes || depth == 0 {
+		return fold{}
+	}
+	return fold{lanes, depth, n / depth, 0, rank, true}
+}
+
+func floorOf[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, f fold) K {
+	if f.lanes == 0 {
 		return simd.Lowest[K]()
 	}
 	mark := scratch.Mark()
-	maxima := arena.Make[K](scratch, lanes+simd.Group)[:lanes]
-	columns, deeper := simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()}, len(row)&(lanes-simd.Group)
-	simd.ColumnMaxima(simd.TileOf(maxima[deeper:]), &row[deeper], codec, columns)
-	if columns.Block++; deeper > 0 {
-		simd.ColumnMaxima(simd.TileOf(maxima[:deeper]), &row[0], codec, columns)
+	maxima, columns := arena.Make[K](scratch, f.lanes+simd.Group)[:f.lanes], simd.Columns{Block: f.depth, Step: f.gap * simd.Size[E]()}
+	simd.ColumnMaxima(simd.TileOf(maxima[f.deeper:]), &row[f.deeper], codec, columns)
+	if columns.Block++; f.deeper > 0 {
+		simd.ColumnMaxima(simd.TileOf(maxima[:f.deeper]), &row[0], codec, columns)
 	}
-	// Two short sorts, each for half of k, are quicker than one.
-	halves := 1 + simd.One(lanes > longestFolded)
-	floor := nthBest(scratch, maxima[:lanes/halves], (k-1)/halves)
-	if halves == 2 {
-		floor = min(floor, nthBest(scratch, maxima[lanes/2:], (k-1)/2))
+	floor := simd.Lowest[K]()
+	if rises, falls := countSteps(maxima, f.lanes/8); !f.bold || rises > 0 && falls > 0 {
+		floor = nthBest(scratch, maxima, f.rank) >> (8 * (simd.Size[K]() - simd.Size[E]()))
 	}
 	scratch.Release(mark)
-	return floor >> (8 * (simd.Size[K]() - simd.Size[E]()))
+	return floor
 }
 
-// safeFloorOfKeys is safeFloor for a row of keys.
-func safeFloorOfKeys[K simd.Key](scratch *arena.Arena, keys []K, k int) K {
+// floorOfKeys is floorOf for a row of keys.
+func floorOfKeys[K simd.Key](scratch *arena.Arena, keys []K, f fold) K {
 	first := unsafe.Pointer(&keys[0])
 	if simd.Size[K]() == 4 {
-		return safeFloor[K](scratch, unsafe.Slice((*uint32)(first), len(keys)), &keyCodec, k)
+		return floorOf[K](scratch, unsafe.Slice((*uint32)(first), len(keys)), &keyCodec, f)
 	}
-	return safeFloor[K](scratch, unsafe.Slice((*uint64)(first), len(keys)), &keyCodec, k)
+	return floorOf[K](scratch, unsafe.Slice((*uint64)(first), len(keys)), &keyCodec, f)
 }
 
 // guessFloor returns a key of a sample, two standard deviations past where the k-th is expected.

@@ -22,7 +22,10 @@ func Prune[K simd.Key](scratch *arena.Arena, candidates simd.Tagged[K], k, limit
 	pivot, caution := floor, 0
 	// Ordinary data needs two passes' worth of keys and a few short rounds.
 	for round, budget := 0, 6*len(keys)+8*limit; budget > 0; round++ {
-		if round > 0 || floor == simd.Lowest[K]() {
+		if round == 0 && floor == simd.Lowest[K]() && len(keys) >= shortestBold {
+			pivot = floorOfKeys(scratch, keys, boldFold(len(keys), k))
+		}
+		if round > 0 || pivot == simd.Lowest[K]() {
 			pivot = guessCut(candidates.Keys, k, round, caution)
 		}
 		budget -= len(candidates.Keys)

@@ -32,15 +32,13 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) simd.Tagged[K] {
 	switch {
 	case block > 0:
 		maxima := w.rowMaxima(input, block)
-		best, floor := Prune(w.Scratch, simd.Tagged[K]{Keys: maxima}, k, blockLimit(k), safeFloorOfKeys(w.Scratch, maxima, k))
+		best, floor := Prune(w.Scratch, simd.Tagged[K]{Keys: maxima}, k, blockLimit(k), floorOfKeys(w.Scratch, maxima, safeFold(len(maxima), k, simd.Size[K]())))
 		if candidates = w.siftBlocks(input, block, best.Tags, simd.Cut[K]{Key: floor, Ties: k}); len(candidates.Keys) < k {
 			input = input[:k] // The caller is writing to the row, so any k will do.
 		}
 	case sortsWhole(len(input), k):
-	case foldsRow(len(input), k):
-		candidates = w.siftRow(input, simd.Cut[K]{Key: safeFloor[K](w.Scratch, input, &w.codec, k), Ties: k})
 	default:
-		candidates = w.siftRow(input, simd.Cut[K]{Key: w.guessFloor(input, k), Ties: k})
+		candidates = w.siftByFloor(input, k)
 	}
 	if len(candidates.Keys) < k {
 		candidates = simd.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}
@@ -50,4 +48,26 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) simd.Tagged[K] {
 		candidates, _ = Prune(w.Scratch, candidates, k, limit, simd.Lowest[K]())
 	}
 	return candidates
+}
+
+// siftByFloor may return fewer than k keys. Bold folds fail on rows with a trend, so it leaves them
+// out while they have misled often.
+func (w *worker[K, E, I]) siftByFloor(input []E, k int) simd.Tagged[K] {
+	n := len(input)
+	sift := func(floor K) simd.Tagged[K] { return w.siftRow(input, simd.Cut[K]{Key: floor, Ties: k}) }
+	if foldsRow(n, k) {
+		return sift(floorOf[K](w.Scratch, input, &w.codec, safeFold(n, k, simd.Size[K]())))
+	}
+	if w.misled = max(w.misled-1, 0); 2*w.misled < 3*rowsPerMistake {
+		mark, found := w.Scratch.Mark(), simd.Tagged[K]{}
+		if floor := floorOf[K](w.Scratch, input, &w.codec, boldFold(n, k)); floor > simd.Lowest[K]() {
+			found = sift(floor)
+		}
+		w.misled += rowsPerMistake * simd.One(len(found.Keys) < k || len(found.Keys) > 2*survivorLimit(k))
+		if len(found.Keys) >= k {
+			return found
+		}
+		w.Scratch.Release(mark)
+	}
+	return sift(w.guessFloor(input, k))
 }

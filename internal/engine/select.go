@@ -59,6 +59,7 @@ type worker[K simd.Key, E simd.Bits, I indexType] struct {
 	codec  simd.Codec
 	shared *sharedJobs // only with several threads
 	series
+	misled int // grows with each bold fold that fails, and fades with each row
 }
 
 func run(task array.Task, shared *sharedJobs, b *Batch) {

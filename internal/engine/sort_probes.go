@@ -14,10 +14,7 @@ import (
 func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, bool) {
 	var probed [probes]K
 	Sample(probed[:], keys, 0)
-	rises, falls := 0, 0
-	for i, key := range probed[1:] {
-		rises, falls = rises+simd.One(key > probed[i]), falls+simd.One(key < probed[i])
-	}
+	rises, falls := countSteps(probed[:], 1)
 	if rises == 0 && falls > 0 || falls == 0 && rises > 0 {
 		mark := scratch.Mark()
 		if words := arena.Make[int32](scratch, len(keys)); rises == 0 && listFalling(words, keys) || falls == 0 && listRising(words, keys) {
@@ -35,6 +32,14 @@ func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, b
 		}
 	}
 	return Ranking{}, false
+}
+
+// countSteps compares keys that lie a gap apart.
+func countSteps[K simd.Key](keys []K, gap int) (rises, falls int) {
+	for i := gap; i < len(keys); i += gap {
+		rises, falls = rises+simd.One(keys[i] > keys[i-gap]), falls+simd.One(keys[i] < keys[i-gap])
+	}
+	return rises, falls
 }
 
 // listFalling fills a ranking's words if no key is above the one before, and reports whether none is.

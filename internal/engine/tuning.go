@@ -90,9 +90,13 @@ const (
 	longestInsertion = 12
 	// shortestSplit is the fewest keys that are probed for order or a common one, and probes how many of them.
 	shortestSplit, probes = 192, 9
-	// mostFolded is the largest k for which safeFloor is cheaper than guessing, and longestFolded the
-	// most of its maxima that are sorted together: those that AVX2's registers hold.
-	mostFolded, longestFolded = 128, 128
+	// longestFolded is the most lanes of a fold: those that AVX2's registers sort. mostFolded is the
+	// largest k whose safe fold has no more.
+	longestFolded, mostFolded = 128, 85
+	// shortestBold is the fewest keys that Prune folds, rather than samples.
+	shortestBold = 1024
+	// rowsPerMistake is how seldom bold folds must fail to stay in use.
+	rowsPerMistake = 16
 	// longestRevisited is the bytes of rows that are still in the L2 cache when their maxima are placed.
 	longestRevisited = 192 << 10
 	// keysPerTie is how rare ties must be in rising keys, as each costs a wrong branch.
@@ -236,7 +240,7 @@ func prunesBlocks(n, k int) bool { return n >= max(48*k, 2048) }
 // sortsWhole reports whether pruning a row would cost more than sorting what it drops.
 func sortsWhole(n, k int) bool { return 2*n <= 3*survivorLimit(k) }
 
-// foldsRow reports whether a row's floor is taken from its folded maxima, rather than guessed.
+// foldsRow reports whether a row's floor comes from a safe fold, rather than a guess.
 func foldsRow(n, k int) bool { return k <= mostFolded && n >= 6*k }
 
 // runsMaximum reports whether byMaximum can serve a row. On longer ones pruning is as fast, and polls.
