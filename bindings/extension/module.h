@@ -11,6 +11,7 @@
 #include "float_mode.h"
 #include "operand.h"
 #include "process.h"
+#include "results.h"
 
 static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expected) {
     if (inherited) {

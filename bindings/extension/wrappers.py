@@ -10,6 +10,8 @@ _C_TYPES = {"int": "long long ", "float": "double ", "bool": "char ", "string": 
 
 _WRAPPER = """
 static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t count) {{
+    if (ends_with_rooms(args, count, {parameters}))
+        return make_results(call_{name}, args, count);
     operand given[{operands} + 1], *lasting = given;
     for (int i = 0; i < {operands}; i++)
         given[i].stand_in = NULL;
@@ -121,6 +123,7 @@ def _wrapper(stub: Stub, awaits: bool) -> str:
     return _WRAPPER.format(
         name=stub.name,
         symbol=stub.symbol,
+        parameters=len(stub.parameters),
         operands=stub.parameters.count("operand"),
         declarations=" ".join(declarations),
         checks=" && ".join(checks),

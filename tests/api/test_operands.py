@@ -1,4 +1,7 @@
-"""The forms in which an operand reaches Go."""
+"""The forms in which an operand reaches Go, and in which results come back."""
+
+import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -40,3 +43,41 @@ def test_a_job_never_writes_past_an_output():
     with pytest.raises(pypto.ParameterError, match="changed its shape"):
         go.SegmentTopK(np.ones(4), np.int64([0, 2, 4]), 1, True, 0, room[0][:1], room[1][:1])
     assert not room[0].any() and not room[1].any()
+
+
+def top(k, rooms):
+    return go.HostTopK(np.float32([1, 3, 2]), None, k, -1, True, True, 0, rooms)
+
+
+@pytest.mark.parametrize("collect", [tuple, pypto.TopKResult._make])
+def test_rooms_come_back_as_results_in_a_tuple_of_their_class(collect):
+    rooms = collect(partial(np.empty, 2, dtype) for dtype in (np.float32, np.int64))
+    found = top(2, rooms)
+    assert type(found) is type(rooms)
+    assert [part.tolist() for part in found] == [[3, 2], [1, 2]]
+    values = weakref.ref(found[0])
+    del found
+    assert values() is None
+
+
+@pytest.mark.parametrize(
+    ("k", "failure", "raised"),
+    [
+        (2, MemoryError, MemoryError),
+        (4, MemoryError, pypto.ParameterError),
+        (4, KeyboardInterrupt, KeyboardInterrupt),
+    ],
+)
+def test_a_refusal_comes_before_a_failed_allocation(k, failure, raised):
+    made = []
+
+    def new_values():
+        made.append(weakref.ref(values := np.empty(k, np.float32)))
+        return values
+
+    def new_indices():
+        raise failure
+
+    with pytest.raises(raised):
+        top(k, (new_values, new_indices))
+    assert made[0]() is None

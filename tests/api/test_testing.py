@@ -59,9 +59,9 @@ def test_the_reference_takes_any_axis_and_empty_results():
 def test_neither_function_loads_the_engine():
     code = (
         "import pypto; t = pypto.testing; t.assert_topk([1, 3], *t.reference_topk([1, 3], 1));"
-        "print(pypto._core.native._engine)"
+        "print(pypto._core.native.engine is pypto._core.native.go)"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "None\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"
 
 
 @pytest.mark.parametrize(

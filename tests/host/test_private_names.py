@@ -32,9 +32,10 @@ SCRIPT = """
     def use(place):
         remove(place)
         host, x = pypto.host, torch.tensor([[1.0, 5.0, 3.0]], requires_grad=True)
-        values, indices = host.topk(x, 2)
-        assert indices.tolist() == [[1, 2]]
-        assert torch.autograd.grad(values.sum(), x)[0].tolist() == [[0, 1, 1]]
+        for _ in range(2):  # The first tensor of a process takes a longer way.
+            values, indices = host.topk(x, 2)
+            assert indices.tolist() == [[1, 2]]
+            assert torch.autograd.grad(values.sum(), x)[0].tolist() == [[0, 1, 1]]
         with torch.device("cpu"):
             assert host.topk(x, 2, lengths=[1]).indices.tolist() == [[0, -1]]
         assert host.route(x, 1).indices.tolist() == [[1]]

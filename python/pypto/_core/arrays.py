@@ -54,9 +54,14 @@ def data_type_of(dtype: np.dtype[Any]) -> DataType:
     return found
 
 
+def is_too_large(shape: Sequence[int], dtype: np.dtype[Any]) -> bool:
+    """Report whether NumPy cannot count the bytes of a shape."""
+    return math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize
+
+
 def check_size(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
-    """Refuse a shape whose bytes NumPy cannot count."""
-    if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
+    """Refuse a shape that is too large."""
+    if is_too_large(shape, dtype):
         raise ParameterError(
             f"no array can have the shape {list(shape)} and the dtype {dtype}; use a smaller one"
         )

@@ -1,7 +1,6 @@
 """Every private name of torch that this package uses. Any of them may be missing."""
 
 import sys
-from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -9,6 +8,7 @@ from .lazy import Lazy
 
 # Nothing is compiled until this module is imported, which is quick to find out.
 DYNAMO = "torch._dynamo"
+DUAL_LEVEL = "_current_level"  # A variable, which is -1 outside forward mode.
 
 
 def _nothing(*arguments: object, **options: object) -> None:
@@ -25,7 +25,7 @@ _WATCHERS = {
     "has_function_mode": "_C._is_torch_function_mode_enabled",
     "count_dispatch_modes": "_C._len_torch_dispatch_stack",
     "is_transforming": "_C._are_functorch_transforms_active",
-    "dual_level": "autograd.forward_ad._current_level",
+    "dual_level": f"autograd.forward_ad.{DUAL_LEVEL}",
 }
 
 # Each name's place in torch, and what serves in its absence.
@@ -56,44 +56,13 @@ def _find(name: str) -> Any:
 
 
 private = Lazy(_find)  # Once torch is imported.
+# The classes of the tensors for which a call may skip the dispatcher. `torch_memory` fills it.
+PLAIN_KINDS: set[type] = set()
 
 
-def plain_checks() -> tuple[Callable[[Any], bool], Callable[[Any], bool]]:
-    """Return `is_eager` and `is_plain`, with torch's names bound: a small call notices look-ups."""
-    torch = sys.modules["torch"]
-    is_jit_tracing, has_function_mode, count_modes, is_transforming, _ = found = [
-        *map(_find, _WATCHERS)
-    ]
-    kinds = () if _nothing in found else (torch.Tensor, torch.nn.Parameter)
-    has_storage = private.has_storage
-    is_compiling, forward_ad = torch.compiler.is_dynamo_compiling, torch.autograd.forward_ad
-
-    def is_eager(value: Any) -> bool:
-        """Report whether a value is a tensor in ordinary eager code, that Go cannot misread.
-
-        Only then does torch miss nothing if its dispatcher is skipped: no subclass, mode, tracer,
-        compiler, transform or forward-mode derivative looks on. Reverse mode is left to the caller.
-        """
-        return (
-            not is_compiling()  # First, so that Dynamo reads no further.
-            and type(value) in kinds
-            and not (has_function_mode() or count_modes() or is_transforming() or is_jit_tracing())
-            and forward_ad._current_level < 0
-            and not value.is_neg()
-            and not (value.storage_offset() and _is_freed(value))
-        )
-
-    def is_plain(value: Any) -> bool:
-        """Report whether such a tensor is also dense and on the CPU, so that Go can read it."""
-        return is_eager(value) and value.is_cpu and has_storage(value) and not value.is_nested
-
-    return is_eager, is_plain
-
-
-def _is_freed(tensor: Any) -> bool:
-    """A storage that was freed has the address 0, which an offset hides from the crossing."""
-    start = tensor.storage_offset() * tensor.itemsize
-    return bool(private.has_storage(tensor) and tensor.data_ptr() == start)
+def can_see_watchers() -> bool:
+    """Report whether torch has every name by which to tell that nothing follows a call."""
+    return _nothing not in map(_find, _WATCHERS)
 
 
 def is_following() -> bool:

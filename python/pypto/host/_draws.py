@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     Source: TypeAlias = np.random.Generator | torch.Generator | int | None
     Sources: TypeAlias = Source | Sequence[Source]
 
-# Puts a generator back as it was.
-Undo: TypeAlias = Callable[[], object]
+# What puts a generator into a state, and the state that it had.
+Undo: TypeAlias = tuple[Callable[[Any], object], Any]
 
 _MT_WORDS = 624
 _DOUBLE = DataType.DT_DOUBLE  # An enumeration is slow to find a member.
@@ -61,7 +61,7 @@ def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
     """
     if rng is None and as_torch:
         source = sys.modules["torch"].default_generator
-        undos.append(partial(source.set_state, source.get_state()))
+        undos.append((source.set_state, source.get_state()))
         return torch_memory.allocator(rows, _DOUBLE)().uniform_()
     size = rows if math.prod(rows) != 1 else None  # A number is quicker than an array.
     if rng is None:
@@ -70,12 +70,12 @@ def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
     if isinstance(source := stream(rng), np.random.Generator):
         undos.append(_undo_for(source.bit_generator))
     elif isinstance(source, np.random.RandomState):
-        undos.append(partial(source.set_state, source.get_state(legacy=False)))
+        undos.append((source.set_state, source.get_state(legacy=False)))
     elif type(source) is list:
         draws = [float(draw(one, (), as_torch, undos)) for one in _flat(source, rows)]
         return np.reshape(draws, rows)
     else:
-        undos.append(partial(source.set_state, source.get_state()))
+        undos.append((source.set_state, source.get_state()))
         return torch_memory.allocator(rows, _DOUBLE)().uniform_(generator=source)
     return source.random(size)
 
@@ -123,12 +123,11 @@ def _flat(sources: list[Any], rows: Shape) -> list[Any]:
 
 def _undo_for(bits: np.random.BitGenerator) -> Undo:
     if type(bits) is not np.random.MT19937:
-        return partial(setattr, bits, "state", bits.state)
-    # Its `state` copies word by word, for longer than a draw from a large vocabulary takes.
-    saved = ctypes.string_at(bits.ctypes.state_address, 4 * (_MT_WORDS + 1))
+        return partial(setattr, bits, "state"), bits.state
 
-    def undo() -> None:
+    def restore(saved: bytes) -> None:
         *key, position = np.frombuffer(saved, np.uint32).tolist()
         bits.state = {"bit_generator": "MT19937", "state": {"key": np.array(key), "pos": position}}
 
-    return undo
+    # Its `state` copies word by word, for longer than a draw from a large vocabulary takes.
+    return restore, ctypes.string_at(bits.ctypes.state_address, 4 * (_MT_WORDS + 1))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.dynamo import is_tracing
 from .._core.native import go
 from ._filters import check_ranges, for_rows, run_batch
-from ._job import Layout, Results, fill, rooms, widened
+from ._job import Layout, Results, rooms, widened
 from ._options import count
 from ._torch import is_plain, is_tensor, operator
 
@@ -65,8 +65,7 @@ def _results(logits: Layout, *_: Any) -> Results:
 def _filter_logits(logits: Any, *options: Any) -> Any:
     *filters, min_keep = options
     *filters, _ = for_rows(logits, (*filters, None))
-    room = rooms(_results, logits.shape, logits.dtype)
-    return fill(go.FilterLogits, room, logits, *filters, min_keep)[0]
+    return go.FilterLogits(logits, *filters, min_keep, rooms(_results, logits))[0]
 
 
 class LogitsFilter:

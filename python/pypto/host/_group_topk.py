@@ -12,7 +12,7 @@ from .._core.arrays import Array
 from .._core.errors import DTypeError, ParameterError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, Layout, Results, as_array, fill, rooms
+from ._job import INT64, Layout, Results, as_array, rooms
 from ._options import NaNOrder, nan_number, nan_order
 from ._options import count as size
 from ._selections import ragged_result
@@ -73,8 +73,8 @@ def _select(values: Any, groups: Any, k: int, largest: bool, count: int | None, 
         if count >= 2**63:
             raise ParameterError(f"groups holds {count - 1}; {_HOW_TO_CODE}")
         go.CheckInferredCount(codes, count, k)
-    both = rooms(_results, values.shape, values.dtype, None, k, largest, count)
-    return fill(go.GroupTopK, both, values, codes, count, k, largest, nan_number(nan))
+    both = rooms(_results, values, None, k, largest, count)
+    return go.GroupTopK(values, codes, count, k, largest, nan_number(nan), both)
 
 
 def _codes(groups: object) -> Array:

@@ -19,7 +19,7 @@ from .._tensor import Tensor, valid_part
 
 Shape: TypeAlias = tuple[int, ...]
 Results: TypeAlias = Sequence[tuple[Shape, DataType]]
-Rooms: TypeAlias = Sequence["partial[Any]"]
+Rooms: TypeAlias = tuple["partial[Any]", ...]
 
 INT64 = DataType.DT_INT64
 # The type of the arithmetic on each type of logits.
@@ -45,6 +45,8 @@ def as_array(name: str, value: object) -> Array:
 
     It shares memory, whatever the layout and the dtype.
     """
+    if type(value) is np.ndarray:
+        return value.view()
     if isinstance(value, Tensor):
         return valid_part(value).view()
     if hasattr(type(value), "__dask_graph__"):
@@ -84,43 +86,34 @@ def data_type(dtype: Any) -> DataType:
     return torch_memory.data_type(dtype)
 
 
-def allocator(as_torch: bool, shape: Shape, element: DataType) -> partial[Any]:
-    """Return a function that makes room for a result, contiguous: a tensor or an array."""
-    if as_torch:
-        return torch_memory.allocator(shape, element)
-    return partial(np.empty, shape, NUMPY_DTYPES[element])
+def rooms(results: Callable[..., Results], first: Any, *others: Any) -> Rooms:
+    """Return what stands for the outputs in a call into Go, which then makes and returns them.
+
+    They are of the first operand's kind, and in a named tuple if `results` gives one. Their shapes
+    need not be possible. If they are not, Go says what is wrong with the call.
+    """
+    kind: type = type(first)
+    return rooms_for(results, kind, first.shape, first.dtype, *others)
 
 
 @lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
-def rooms(results: Callable[..., Results], shape: Shape, dtype: Any, *others: Any) -> Rooms:
-    """Return what allocates each of a job's results, in the kind of its first operand."""
+def rooms_for(
+    results: Callable[..., Results], kind: type, shape: Shape, dtype: Any, *others: Any
+) -> Rooms:
+    """Do as `rooms` does, for a first operand of that class, shape and dtype."""
     wanted = results(Layout(tuple(shape), data_type(dtype)), *others)
-    return [allocator(not isinstance(dtype, np.dtype), *result) for result in wanted]
+    collect: Callable[..., Rooms] = getattr(wanted, "_make", tuple)
+    return collect(_allocator(kind, *result) for result in wanted)
 
 
-def fill(job: Callable[..., None], allocators: Rooms, *operands: Any) -> Any:
-    """Return new results that one of Go's functions has written.
-
-    Their shapes need not be possible. If they are not, Go says what is wrong with the call.
-    """
-    if type(operands[0]) is StandIn:
-        return _check(job, allocators, operands)
-    made = []
-    try:
-        for new in allocators:
-            made.append(new())
-    except (MemoryError, RuntimeError, ValueError):
-        _check(job, allocators, operands)
-        raise
-    job(*operands, *made)
-    return made
-
-
-def _check(job: Callable[..., None], allocators: Rooms, operands: Sequence[Any]) -> list[None]:
-    job(*operands, *(absent := [None] * len(allocators)))
-    for shape, *_, dtype in (new.args for new in allocators):
-        arrays.check_size(shape, dtype)
-    return absent
+def _allocator(kind: type, shape: Shape, element: DataType) -> partial[Any]:
+    """Return a function that makes a contiguous result. For a stand-in, it only checks the size."""
+    dtype = NUMPY_DTYPES[element]
+    if kind is StandIn or arrays.is_too_large(shape, dtype):
+        return partial(arrays.check_size, shape, dtype)
+    if issubclass(kind, np.ndarray):
+        return partial(np.empty, shape, dtype)
+    return torch_memory.allocator(shape, element)
 
 
 def widened(logits: DataType) -> DataType:

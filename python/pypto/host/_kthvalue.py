@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, Layout, Results, fill, rooms
+from ._job import INT64, Layout, Results, rooms
 from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import is_followed, operator
@@ -61,4 +61,4 @@ def _results(x: Layout, k: int, dim: int | None, *_: Any) -> Results:
 )
 def _cut(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
     options = *cut_axis(x.shape, dim), largest, magnitude, nan_number(nan)
-    return fill(go.KthValue, rooms(_results, x.shape, x.dtype, k, dim), x, k, *options)
+    return go.KthValue(x, k, *options, rooms(_results, x, k, dim))

@@ -10,7 +10,7 @@ from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import is_torch
 from .._core.containers import torch_memory
 from .._core.native import go
-from ._job import INT64, Layout, Results, Shape, data_type, fill, read, reals, rooms, widened
+from ._job import INT64, Layout, Results, Shape, data_type, read, reals, rooms, rooms_for, widened
 from ._options import count
 from ._torch import is_followed, is_plain, operator
 
@@ -70,7 +70,7 @@ def route(
     ):
         return _route_plain(logits, bias, options)
     router = _router(*options)
-    chosen = tuple.__new__(RouteResult, _route(logits, bias, *router))
+    chosen: RouteResult = _route(logits, bias, *router)
     if not is_followed(logits):
         return chosen
     from ._torch.router import tie_by_operators
@@ -93,27 +93,26 @@ def _router(k: Any, score: Any, *others: Any) -> _Router:
 
 def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteResult:
     """Run an eager call on tensors. For one token, checking its options again would double it."""
-    router, new_weights, new_indices = _prepared(logits.shape, logits.dtype, options)
-    weights, indices = new_weights(), new_indices()
-    if bias is not None and bias.dtype is not weights.dtype:
-        bias = reals("bias", bias, data_type(weights.dtype))
-    go.Route(logits, bias, *router, weights, indices)
+    router, both, wide = _prepared(type(logits), logits.shape, logits.dtype, options)
+    if bias is not None and data_type(bias.dtype) is not wide:
+        bias = reals("bias", bias, wide)
+    chosen: RouteResult = go.Route(logits, bias, *router, both)
     if logits.requires_grad and torch_memory.is_grad_enabled():
-        weights = gradients.tie_eagerly(logits, weights, indices, router)
-    return tuple.__new__(RouteResult, (weights, indices))
+        return RouteResult(gradients.tie_eagerly(logits, *chosen, router), chosen.indices)
+    return chosen
 
 
 @lru_cache(256)
-def _prepared(shape: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Return the router, and what allocates each result."""
-    k = (router := _router(*options))[0]
-    fits = shape and 0 < k <= shape[-1]  # Go refuses any other.
-    return router, *rooms(_results, shape, dtype, None, k if fits else 0)
+def _prepared(kind: type, shape: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return the router, the rooms, and the weights' type."""
+    router = _router(*options)
+    both = rooms_for(_results, kind, shape, dtype, None, router[0])
+    return router, both, widened(data_type(dtype))
 
 
 def _results(logits: Layout, bias: object, k: int, *_: Any) -> Results:
     chosen = (*logits.shape[:-1], k)
-    return [(chosen, widened(logits.element)), (chosen, INT64)]
+    return RouteResult((chosen, widened(logits.element)), (chosen, INT64))
 
 
 _PARAMETERS = (
@@ -123,11 +122,11 @@ _PARAMETERS = (
 
 
 def _choose(logits: Any, bias: Any, *router: Any) -> Any:
-    both = rooms(_results, logits.shape, logits.dtype, None, router[0])
+    both = rooms(_results, logits, None, router[0])
     if bias is not None:
         bias, wide = read("bias", bias), widened(data_type(logits.dtype))
         bias = bias if data_type(bias.dtype) is wide else reals("bias", bias, wide)
-    return fill(go.Route, both, logits, bias, *router)
+    return go.Route(logits, bias, *router, both)
 
 
 _route = operator(

@@ -11,13 +11,14 @@ import numpy as np
 
 from .._core import arguments, arrays, system
 from .._core.arrays import NUMPY_DTYPES, Array
+from .._core.containers import torch_memory
 from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError, PyptoError
 from .._core.native import go
 from .._tensor import TopKResult
 from ._exclusions import Exclusions, read_exclusions
-from ._job import INT64, allocator, data_type, read
+from ._job import INT64, Layout, Results, data_type, read, rooms_for
 from ._options import NAN_ORDERS, NaNOrder, nan_order
 from ._stored import check_format, from_bytes, to_bytes
 
@@ -225,7 +226,7 @@ class _State:
         memory = np.zeros(go.RunningWords(settings), np.int64)
         self._operands = settings, memory, excluded.starts(layout.rows), excluded.ids
 
-    def step(self, operation: Callable[..., None], *operands: Any) -> None:
+    def step(self, operation: Callable[..., Any], *operands: Any) -> Any:
         if self._is_stepping:  # The rows may be half written.
             raise PyptoError(
                 "a signal handler or a fork has caught the RunningTopK in the middle of a call; "
@@ -233,11 +234,20 @@ class _State:
             )
         try:
             self._is_stepping = True
-            operation(*self._operands, *operands)
+            return operation(*self._operands, *operands)
         finally:
             self._is_stepping = False
 
     def result(self, as_torch: bool) -> TopKResult[Any]:
-        values, ids = (allocator(as_torch, self._shape, t)() for t in (self.layout.element, INT64))
-        self.step(go.RunningResult, values, ids)
-        return TopKResult(values, ids)
+        kind, dtype = (
+            torch_memory.Tensor if as_torch else np.ndarray,
+            NUMPY_DTYPES[self.layout.element],
+        )
+        best: TopKResult[Any] = self.step(
+            go.RunningResult, rooms_for(_results, kind, self._shape, dtype)
+        )
+        return best
+
+
+def _results(best: Layout) -> Results:
+    return TopKResult(best, (best.shape, INT64))

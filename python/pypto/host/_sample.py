@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from .._core.native import go
 from .._core.torch_private import is_following
 from ._draws import Undo, check_drawable, draw, draw_in_graph, stream
 from ._filters import check_ranges, for_rows, run_batch
-from ._job import INT64, Layout, Results, fill, read, rooms, widened
+from ._job import INT64, Layout, Results, read, rooms_for, widened
 from ._torch import is_plain, is_symbolic, is_tensor, operator
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ._draws import Sources
 
 _Options: TypeAlias = Sequence[Any]  # The four filters, and the draws.
-_new_tuple = tuple.__new__
+_Run: TypeAlias = "Callable[..., SampleResult]"
 
 
 class SampleResult(NamedTuple):
@@ -71,7 +71,7 @@ def sample(
         if not (rng is None or type(rng) is int or is_symbolic(rng)) or not _is_recorded(logits):
             return _sample_unusual(logits, options, rng)
         uniform = draw_in_graph(logits, rng)
-    return SampleResult(*_sample(logits, *options[:4], uniform))
+    return _sample(logits, *options[:4], uniform)
 
 
 def _is_recorded(logits: Any) -> bool:
@@ -91,7 +91,7 @@ def _sample_unusual(logits: Any, options: _Options, rng: Any) -> SampleResult:
     return _with_draws(_sample, logits, options, rng)
 
 
-def _with_draws(run: Any, logits: Any, options: _Options, rng: Any) -> SampleResult:
+def _with_draws(run: _Run, logits: Any, options: _Options, rng: Any) -> SampleResult:
     """Make a call's draws and run it. They are taken back if it is refused."""
     temperature, top_k, top_p, min_p, uniform = options
     undos: list[Undo] = []
@@ -100,22 +100,24 @@ def _with_draws(run: Any, logits: Any, options: _Options, rng: Any) -> SampleRes
         is_greedy = rng is None and type(temperature) in (int, float) and not temperature
         if uniform is None and not is_greedy:
             uniform = draw(rng, tuple(logits.shape)[:-1], type(logits) is not np.ndarray, undos)
-        return _new_tuple(SampleResult, run(logits, temperature, top_k, top_p, min_p, uniform))
+        return run(logits, temperature, top_k, top_p, min_p, uniform)
     except Exception:
-        for undo in reversed(undos):
-            undo()
+        for restore, state in reversed(undos):
+            restore(state)
         raise
 
 
 def _results(logits: Layout, *_: Any) -> Results:
-    return [(logits.shape[:-1], INT64), (logits.shape[:-1], widened(logits.element))]
+    return SampleResult((logits.shape[:-1], INT64), (logits.shape[:-1], widened(logits.element)))
 
 
-def _fill(logits: Any, *options: Any) -> Any:
-    return fill(go.Sample, rooms(_results, logits.shape, logits.dtype), logits, *options)
+def _fill(logits: Any, temperature: Any, top_k: Any, top_p: Any, min_p: Any, uniform: Any) -> Any:
+    kind: type = type(logits)
+    both = rooms_for(_results, kind, logits.shape, logits.dtype)
+    return go.Sample(logits, temperature, top_k, top_p, min_p, uniform, both)
 
 
-_sample = operator(
+_sample: _Run = operator(
     "sample(Tensor logits, Tensor? temperature, Tensor? top_k, Tensor? top_p, Tensor? min_p, "
     "Tensor? uniform) -> (Tensor, Tensor)",
     _results,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.arguments import boolean
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, Layout, Results, fill, integers, rooms, vector
+from ._job import INT64, Layout, Results, integers, rooms, vector
 from ._options import NaNOrder, count, nan_number, nan_order
 from ._selections import ragged_result
 from ._torch import operator
@@ -47,5 +47,5 @@ def _results(values: Layout, offsets: Layout, k: int, *_: Any) -> Results:
 )
 def _select(values: Any, offsets: Any, k: int, largest: bool, nan: str) -> Any:
     ends = vector("offsets", integers("offsets", offsets))
-    both = rooms(_results, values.shape, values.dtype, Layout(ends.shape, INT64), k)
-    return fill(go.SegmentTopK, both, values, ends, k, largest, nan_number(nan))
+    both = rooms(_results, values, Layout(ends.shape, INT64), k)
+    return go.SegmentTopK(values, ends, k, largest, nan_number(nan), both)

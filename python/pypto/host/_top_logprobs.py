@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core.native import go
 from .._core.torch_private import private
-from ._job import INT64, Layout, Results, fill, rooms, widened
+from ._job import INT64, Layout, Results, rooms, widened
 from ._options import count
 from ._torch import is_followed, operator
 
@@ -28,13 +28,13 @@ def top_logprobs(logits: ArrayLike, k: int) -> LogprobsResult:
     Any other token's log-probability is its logit less its row's `logsumexp`. Both are float32, or
     float64 for such logits, and with torch they carry gradients.
     """
-    found = LogprobsResult(*_top_logprobs(logits, count("k", k)))
+    found: LogprobsResult = _top_logprobs(logits, count("k", k))
     return _tied(logits, found) if is_followed(logits) and _may_be_derived(logits) else found
 
 
 def _results(logits: Layout, k: int) -> Results:
     rows, wide = logits.shape[:-1], widened(logits.element)
-    return [((*rows, k), wide), ((*rows, k), INT64), (rows, wide)]
+    return LogprobsResult(((*rows, k), wide), ((*rows, k), INT64), (rows, wide))
 
 
 @operator(
@@ -44,7 +44,7 @@ def _results(logits: Layout, k: int) -> Results:
     returns=LogprobsResult,
 )
 def _top_logprobs(logits: Any, k: int) -> Any:
-    return fill(go.TopLogProbs, rooms(_results, logits.shape, logits.dtype, k), logits, k)
+    return go.TopLogProbs(logits, k, rooms(_results, logits, k))
 
 
 def _may_be_derived(logits: Any) -> bool:

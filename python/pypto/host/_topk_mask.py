@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.enums import DataType
 from .._core.native import go
-from ._job import Layout, Results, fill, rooms
+from ._job import Layout, Results, rooms
 from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import operator
@@ -51,4 +51,4 @@ def _batch(run: Callable[..., Any], x: Tensor, *arguments: Any) -> Any:
 )
 def _mask(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
     options = *cut_axis(x.shape, dim), largest, magnitude, nan_number(nan)
-    return fill(go.TopKMask, rooms(_results, x.shape, x.dtype), x, k, *options)[0]
+    return go.TopKMask(x, k, *options, rooms(_results, x))[0]

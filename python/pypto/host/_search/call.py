@@ -13,7 +13,7 @@ from ..._core.enums import DataType
 from ..._core.errors import DTypeError, ParameterError
 from ..._core.native import go
 from .._exclusions import Exclusions
-from .._job import INT64, Layout, Results, as_array, data_type, fill, read, reals, rooms, vector
+from .._job import INT64, Layout, Results, as_array, data_type, read, reals, rooms, vector
 
 Metric: TypeAlias = Literal["dot", "cosine", "sqeuclidean", "euclidean", "hamming"]
 
@@ -89,5 +89,4 @@ def find(
     barred = (excluded.starts(len(rows), count), excluded.ids) if excluded else (None, None)
     operands = rows, vectors, bias, prepared, checked_flags(allowed), *barred
     held = Layout((), data_type(vectors.dtype))  # Their number changes, and does not matter.
-    both = rooms(results, queries.shape, queries.dtype, held, k, metric)
-    return fill(go.Search, both, *operands, metric, k, first_id)
+    return go.Search(*operands, metric, k, first_id, rooms(results, queries, held, k, metric))

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from sys import modules
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 
+from ..._core import lazy, native
 from ..._core.arguments import boolean, integer
 from ..._core.arrays import Array, is_torch
 from ..._core.dynamo import DYNAMO, is_watched, untraced
+from ..._core.torch_private import PLAIN_KINDS
 from ..._tensor import TopKResult
-from .._job import is_dask
-from .._options import NAN_ORDERS, NaNOrder, count, nan_order
+from .._job import is_dask, rooms_for
+from .._options import NAN_ORDERS, NaNOrder, count, nan_number, nan_order
 from . import indices  # noqa: F401 - declares the operator
 from .arrays import select
-from .options import INDEX_TYPES, Fields, index_type
+from .options import INDEX_TYPES, Options, index_type, results
 from .out import Pair
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from . import tensors
+else:  # Importing the module puts it in the place of this stand-in.
+    tensors = lazy.module("pypto.host._topk.tensors")
+
 _Integer: TypeAlias = "int | np.integer[Any]"
-_Door: TypeAlias = "Callable[[Any, Fields, Any, Any], TopKResult[Any]]"
 
 
 # Protocols stand for the optional packages' classes, which would be Any where they are missing.
@@ -46,8 +50,7 @@ class _Absent:
 _ABSENT = _Absent()
 # A small call notices each look-up, so the defaults are known by identity.
 _INT64 = "int64"
-_DT_INT64 = INDEX_TYPES[_INT64]
-_DOORS: dict[type, tuple[_Door, int | None]] = {np.ndarray: (select, NAN_ORDERS["largest"])}
+_DT_INT64, _NAN_LARGEST, _ndarray = INDEX_TYPES[_INT64], NAN_ORDERS["largest"], np.ndarray
 
 
 @overload
@@ -115,41 +118,54 @@ def topk(  # type: ignore[misc]
     if not (type(dim) is int and type(largest) is type(sorted) is bool):
         dim = integer("dim", dim)
         largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
-    door: _Door
-    if DYNAMO in modules and is_watched():  # Dynamo would guard on the table.
-        door, order = _torch_door() if is_torch(x) else untraced(_select_other), None
-    else:
-        door, order = _DOORS.get(type(x)) or _door_for(x)
-    options = (
-        k if type(k) is int else _count(k),
-        dim,
-        largest,
-        sorted,
-        order if nan is None and order is not None else NAN_ORDERS[nan_order(nan, x)],
-        _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype),
-    )
+    if type(k) is not int:
+        k = integer("k", k) if isinstance(k, np.integer) else _count(k)
+    index = _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype)
+    door = _select
+    if DYNAMO in modules and is_watched():
+        door = _select_watched
+    elif lengths is None and out is None:
+        # What `door` would do for an ordinary array or tensor. A small call notices each frame.
+        kind: type = type(x)
+        order = _NAN_LARGEST if nan is None else nan_number(nan)
+        if kind is _ndarray:
+            if (dtype := (x := x.view()).dtype).isnative and x.flags.aligned:
+                both = rooms_for(results, kind, x.shape, dtype, k, dim, index)
+                found: TopKResult[Any] = native.engine.HostTopK(
+                    x, None, k, dim, largest, sorted, order, both
+                )
+                return found
+        elif kind in PLAIN_KINDS and tensors.is_eager(x):
+            try:
+                both = rooms_for(results, kind, shape := x.shape, x.dtype, k, dim, index)
+                found = native.engine.HostTopK(x, None, k, dim, largest, sorted, order, both)
+            except RuntimeError:
+                if tensors.is_plain(x):  # Asked only now, as it would add a tenth.
+                    raise
+            else:
+                return tensors.tied(x, found, (shape, dim, False)) if x.requires_grad else found
+    options = Options(k, dim, largest, sorted, NAN_ORDERS[nan_order(nan, x)], index)
     return door(x, options, lengths, out)
 
 
-def _door_for(x: object) -> tuple[_Door, int | None]:
-    """Return the function that serves an input, and its order of NaN if that is torch's."""
+def _select(x: Any, options: Options, lengths: object, out: object) -> TopKResult[Any]:
+    if type(x) is _ndarray:
+        return select(x, options, lengths, out)
     if hasattr(type(x), "__torch_function__"):  # A tensor, or a tracer's proxy for one.
-        return _DOORS.setdefault(type(x), (_torch_door(), NAN_ORDERS["largest"]))
+        return tensors.select_tensor(x, options, lengths, out)
     if is_dask(x):
         from .chunks import select_lazily
 
-        return select_lazily, None
-    return select, None
+        return select_lazily(x, options, lengths, out)
+    return select(x, options, lengths, out)
 
 
-def _torch_door() -> _Door:
+def _select_watched(x: Any, options: Options, lengths: object, out: object) -> TopKResult[Any]:
+    if not is_torch(x):
+        return untraced(_select)(x, options, lengths, out)
     from .tensors import select_tensor
 
-    return select_tensor
-
-
-def _select_other(x: Any, *call: Any) -> TopKResult[Any]:
-    return _door_for(x)[0](x, *call)
+    return select_tensor(x, options, lengths, out)
 
 
 def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import Array, stand_in
+from ..._core.arrays import Array, needs_copy, stand_in
 from ..._core.native import go
 from ..._tensor import TopKResult
-from .._job import as_array, rooms
-from .options import Fields, Options, results, row_limits, with_length
+from .._job import as_array, rooms_for
+from .options import Options, results, row_limits, with_length
 from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
@@ -20,47 +20,45 @@ _PIECE_PER_RESULT = 64
 # Ragged rows of fewer bytes are converted faster than they are sorted by length.
 _FEWEST_SORTED_BYTES = 1 << 20
 
-_ndarray, _new_tuple = np.ndarray, tuple.__new__
 
-
-def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResult[Array]:
+def select(data: Any, options: Options, lengths: object, out: object) -> TopKResult[Array]:
     """Run a call on anything that NumPy can read, into new arrays or the caller's."""
-    x = data.view() if type(data) is _ndarray else as_array("x", data)
-    dtype = x.dtype
+    x = as_array("x", data)
     k, dim, largest, ordered, nan, index = options
-    new_values, new_indices = rooms(results, x.shape, dtype, k, dim, index)
+    both = rooms_for(results, np.ndarray, x.shape, x.dtype, k, dim, index)
     given = None if lengths is None else as_array("lengths", lengths)
     limits = None if given is None else row_limits(given, x.shape, dim)
     if out is None:
-        values, indices = made = new_values(), new_indices()
+        outputs = made = both[0](), both[1]()
     else:
         made = unpacked(out, np.ndarray, "NumPy arrays")
-        values, indices = checked_outputs(made, (new_values, new_indices), x, given)
-    if dtype.isnative and x.flags.aligned:
-        go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
+        outputs = checked_outputs(made, both, x, given)
+    if needs_copy(x):
+        options = options.checked(x.shape, x.dtype)
+        _convert_and_fill(outputs, _valid_front(x, limits, options), limits, options)
     else:
-        _convert_and_fill((values, indices), _valid_front(x, limits, options), limits, options)
-    return _new_tuple(TopKResult, made)
+        go.HostTopK(x, limits, k, dim, largest, ordered, nan, *outputs)
+    return tuple.__new__(TopKResult, made)
 
 
-def _valid_front(x: Array, lengths: Array | None, options: Fields) -> Array:
+def _valid_front(x: Array, lengths: Array | None, options: Options) -> Array:
     """Leave out the end of the axis, if it lies beyond k and every length."""
     if lengths is None or lengths.size == 0 or lengths.min() < 0:  # Go refuses the last.
         return x
-    end = max(int(lengths.max()), options[0])
-    return x[(*[slice(None)] * (options[1] % x.ndim), slice(end))]
+    end = max(int(lengths.max()), options.k)
+    return x[(*[slice(None)] * options.dim, slice(end))]
 
 
-def _convert_and_fill(out: Pair, x: Array, lengths: Array | None, options: Fields) -> None:
+def _convert_and_fill(out: Pair, x: Array, lengths: Array | None, options: Options) -> None:
     k, dim, largest, ordered, nan, _ = options
-    if (axis := _axis_to_halve(x, options)) is not None:
-        _fill_by_halves(out, x, axis, lengths, Options(*options).checked(x.shape, x.dtype))
+    if (axis := _axis_to_halve(x, k, dim)) is not None:
+        _fill_by_halves(out, x, axis, lengths, options)
     elif (
         lengths is not None
         and x.nbytes >= _FEWEST_SORTED_BYTES
         and 4 * max(lengths.mean(), k, 1) < x.shape[dim]
     ):
-        _fill_by_length(out, x, lengths, Options(*options).checked(x.shape, x.dtype))
+        _fill_by_length(out, x, lengths, options)
     else:
         go.HostTopK(x, lengths, k, dim, largest, ordered, nan, *out)
 
@@ -78,11 +76,10 @@ def _fill_by_length(out: Pair, x: Array, lengths: Array, options: Options) -> No
         done, end = end, 4 * end
 
 
-def _axis_to_halve(x: Array, options: Fields) -> int | None:
+def _axis_to_halve(x: Array, k: int, dim: int) -> int | None:
     """Return the sparsest axis that is worth cutting, or None to convert x at once."""
     if x.nbytes <= _PIECE_BYTES:
         return None
-    k, dim = options[0], options[1] % x.ndim
     shortest = [max(_PIECE_PER_RESULT * k, 1) if axis == dim else 1 for axis in range(x.ndim)]
     axes = [axis for axis, size in enumerate(x.shape) if size >= 2 * shortest[axis]]
     return max(axes, key=lambda axis: abs(x.strides[axis]), default=None)

@@ -21,7 +21,7 @@ from ..._core.errors import DTypeError, ParameterError
 from ..._tensor import TopKResult
 from .._job import as_array, integers
 from .arrays import check_lengths, merge, select_piece
-from .options import Fields, Options, check_lengths_layout, with_length
+from .options import Options, check_lengths_layout, with_length
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
 FAN_IN = 16
@@ -29,12 +29,12 @@ FAN_IN = 16
 _dask: Any = da  # Most of its functions have no annotations.
 
 
-def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> TopKResult[Any]:
+def select_lazily(x: Any, options: Options, lengths: object, out: object) -> TopKResult[Any]:
     """Check a call on a Dask array, and return its two results uncomputed."""
     if out is not None:
         raise ParameterError("out= cannot take lazy results; write them with dask.array.store")
     check_chunks("x", x)
-    options = Options(*fields).checked(x.shape, x.dtype)
+    options = options.checked(x.shape, x.dtype)
     limits = None if lengths is None else _lazy_lengths(lengths, x, options)
     if x.ndim:
         records = _records(x, limits, options)

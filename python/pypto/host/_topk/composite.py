@@ -16,13 +16,13 @@ from .._options import NAN_ORDERS
 from .._torch import onnx
 from .._torch.gradients import picked
 from .._torch.operators import TAGS, as_tensor, library
-from .options import Fields
+from .options import Options
 
 _Pair = tuple[Tensor, Tensor]
 _NAN_NAMES = tuple(NAN_ORDERS)
 
 
-def call(x: Tensor, options: Fields, lengths: Any) -> _Pair:
+def call(x: Tensor, options: Options, lengths: Any) -> _Pair:
     """Call `pypto::topk`. Dynamo traces this function, and none of those below it."""
     k, dim, largest, ordered, nan, index_type = options
     x, lengths = as_tensor("x", x), None if lengths is None else as_tensor("lengths", lengths)

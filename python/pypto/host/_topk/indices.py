@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._core.native import go
-from .._job import Layout, Results, fill, rooms
+from .._job import Layout, Results, rooms
 from .._options import axis_of, nan_number
 from .._torch import operator
 from .options import INDEX_TYPES, results, row_limits, with_length
@@ -34,6 +34,6 @@ def _batch(run: Callable[..., Any], x: Any, lengths: Any, k: int, dim: int, *res
 def topk_indices(x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Any:
     """Return the indices of a selection from a tensor."""
     largest, ordered, nan, out_int32 = rest
-    both = rooms(results, x.shape, x.dtype, k, dim, INDEX_TYPES["int32" if out_int32 else "int64"])
+    both = rooms(results, x, k, dim, INDEX_TYPES["int32" if out_int32 else "int64"])
     limits = None if lengths is None else row_limits(lengths, x.shape, dim)
-    return fill(go.HostTopK, both, x, limits, k, dim, largest, ordered, nan_number(nan))[1]
+    return go.HostTopK(x, limits, k, dim, largest, ordered, nan_number(nan), both)[1]

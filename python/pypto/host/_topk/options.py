@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,15 +13,13 @@ from ..._core.arrays import NUMPY_DTYPES, Array
 from ..._core.enums import DataType
 from ..._core.errors import DTypeError, ParameterError
 from ..._core.native import go
-from .._job import Layout, Results, Shape, as_array, integers, rooms
+from ..._tensor import TopKResult
+from .._job import Layout, Results, Shape, as_array, data_type, integers
 from .._options import axis_of
 
 INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
 # Indices of either type reach every element of an axis this long.
 _INT32_AXIS = 2**31
-
-# The fields of Options in a bare tuple, which is ten times quicker to make.
-Fields: TypeAlias = tuple[int, int, bool, bool, int, DataType]
 
 
 class Options(NamedTuple):
@@ -36,7 +34,7 @@ class Options(NamedTuple):
 
     def checked(self, shape: Shape, dtype: np.dtype[Any]) -> Options:
         """Have Go check these options for an input, and return them with `dim` from 0."""
-        rooms(results, shape, dtype, self.k, self.dim, self.index_type)
+        results(Layout(shape, data_type(dtype)), self.k, self.dim, self.index_type)
         return self._replace(dim=axis_of(shape, self.dim))
 
 
@@ -54,7 +52,7 @@ def results(x: Layout, k: int, dim: int, index: DataType) -> Results:
     shape = with_length(x.shape, axis, k)
     for element in x.element, index:
         arrays.check_size(shape, NUMPY_DTYPES[element])
-    return [(shape, x.element), (shape, index)]
+    return TopKResult((shape, x.element), (shape, index))
 
 
 def index_type(value: Any) -> DataType:

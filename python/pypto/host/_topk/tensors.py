@@ -5,8 +5,8 @@ A plain eager call goes straight to Go. Any other is one for the operator.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -17,39 +17,40 @@ from ..._core.dynamo import is_watched
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import borrow, data_type, is_eager, is_plain
+from ..._core.torch_memory import borrow, data_type, view_of
+from ..._core.torch_memory import is_eager as is_eager
+from ..._core.torch_memory import is_plain as is_plain
 from ..._core.torch_private import private, why_unreadable
 from ..._tensor import TopKResult
-from .._job import Layout, Shape, rooms
+from .._job import Layout, Shape, rooms_for
 from .._torch.gradients import attach
 from . import composite
 from .arrays import select
-from .options import Fields, results, row_limits
+from .options import Options, results, row_limits
 from .out import check_memory, check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
-_new_tuple = tuple.__new__
 
 
-def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopKResult[Tensor]:
+def select_tensor(x: Tensor, options: Options, lengths: Any, out: object) -> TopKResult[Tensor]:
     """Run a call on a tensor."""
     if out is not None:
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
-    if is_eager(x) and (lengths is None or _is_readable(lengths)):
-        k, dim, largest, ordered, nan, index = options
-        try:
-            new_values, new_indices = rooms(results, whole := x.shape, x.dtype, k, dim, index)
-            limits = None if lengths is None else row_limits(lengths, whole, dim)
-            values, indices = new_values(), new_indices()
-            go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
-        except RuntimeError:
-            if is_plain(x):  # Asked only now, as it would add a tenth to a small call.
-                raise
-        else:
-            if x.requires_grad:
-                values = attach(x, (values, indices, (whole, dim, lengths is not None)))
-            return _new_tuple(TopKResult, (values, indices))
-    return TopKResult(*composite.call(x, options, lengths))
+    if not (is_plain(x) and _is_readable(lengths)):
+        return TopKResult(*composite.call(x, options, lengths))
+    k, dim, largest, ordered, nan, index = options
+    both = rooms_for(results, Tensor, shape := x.shape, x.dtype, k, dim, index)
+    lengths = view_of(lengths) if isinstance(lengths, Tensor) else lengths
+    limits = None if lengths is None else row_limits(lengths, shape, dim)
+    found: TopKResult[Tensor] = go.HostTopK(x, limits, k, dim, largest, ordered, nan, both)
+    return tied(x, found, (shape, dim, lengths is not None)) if x.requires_grad else found
+
+
+def tied(x: Tensor, found: TopKResult[Tensor], layout: object) -> TopKResult[Tensor]:
+    """Return what Go has selected from a plain tensor, with the gradient of the values."""
+    values = attach(x, (found, layout))
+    # Torch ties the values in place, but does not promise to.
+    return found if values is found[0] else TopKResult(values, found[1])
 
 
 def _is_readable(lengths: object) -> bool:
@@ -63,8 +64,8 @@ def _writable(out: object, x: Tensor) -> _Pair:
             "out= carries no gradients, but a tensor has requires_grad or a tangent; "
             "leave out= out, or pass tensor.detach()"
         )
-    if not (is_watched() or torch.is_inference_mode_enabled()) and any(
-        tensor.is_inference() for tensor in pair
+    if not (is_watched() or torch.is_inference_mode_enabled()) and (
+        pair[0].is_inference() or pair[1].is_inference()
     ):
         raise ParameterError(
             "out holds an inference tensor; call within torch.inference_mode(), or pass its clone()"
@@ -78,20 +79,25 @@ def _needs_gradient(tensor: Tensor) -> bool:
     return forward_ad.unpack_dual(tensor).tangent is not None  # type: ignore[no-untyped-call]
 
 
-def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
+def _select_into(out: _Pair, x: Tensor, options: Options, lengths: Any) -> _Pair:
     if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
         return _copy_into(out, composite.call(x, options, lengths), x, lengths)
-    shape, _ = results(Layout(x.shape, data_type(x.dtype)), *options[:2], options[-1])[0]
-    with _resized(out, shape):
+    empty = [tensor for tensor in out if not tensor.numel()]
+    with _resized(empty, _result_shape(x, options)) if empty else nullcontext():
         # Only now, since a resize moves every tensor that shares the storage.
-        select(borrow(x), options, lengths, (borrow(out[0]), borrow(out[1])))
+        select(view_of(x), options, lengths, (view_of(out[0]), view_of(out[1])))
     for tensor in out:  # So that autograd notices if it had saved the old contents.
         torch.autograd.graph.increment_version(tensor)
     return out
 
 
+def _result_shape(x: Tensor, options: Options) -> Shape:
+    layout = Layout(x.shape, data_type(x.dtype))
+    return results(layout, options.k, options.dim, options.index_type)[0][0]
+
+
 @contextmanager
-def _resized(out: _Pair, shape: Shape) -> Iterator[None]:
+def _resized(out: Sequence[Tensor], shape: Shape) -> Iterator[None]:
     """Give the empty tensors a shape, which they keep unless the call is refused."""
     grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
     try:

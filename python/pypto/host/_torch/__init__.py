@@ -38,7 +38,7 @@ def operator(
     rows: the tensors whose leading axes are independent rows. If `vmap` batches only these, one
         call serves the whole batch, which is one more axis in front; otherwise it loops.
     batch: replaces that one call, for a job that takes an axis. It gets the operator first.
-    returns: the named tuple that the job gives its user, so that a program can return it.
+    returns: the named tuple that `results` gives, if any. A traced program can then return it.
     """
 
     def decorate(kernel: _Function) -> _Function:
@@ -56,7 +56,8 @@ def operator(
                 return kernel(*arguments)
             from . import operators
 
-            return operators.call(name, tensors, arguments)
+            made = operators.call(name, tensors, arguments)
+            return made if returns is None else returns(*made)
 
         return door
 

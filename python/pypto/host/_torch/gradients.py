@@ -21,9 +21,9 @@ class TopK(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, call: tuple[Tensor, Tensor, object]) -> Tensor:
+    def forward(ctx: Any, x: Tensor, call: tuple[tuple[Tensor, Tensor], object]) -> Tensor:
         # Inside a tuple, the values count as made here, and not as an input passed through.
-        values, indices, ctx.layout = call
+        (values, indices), ctx.layout = call
         ctx.save_for_backward(indices)
         return values
 
