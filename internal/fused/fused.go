@@ -1,5 +1,5 @@
-// Package fused does the jobs that surround a top-k in one call: sampling, expert routing, the
-// best of ragged segments, and the best of a stream of blocks.
+// Package fused does the jobs that surround a top-k in one call: sampling, expert routing, cuts, the
+// best of segments or groups, and the best of a stream of blocks.
 //
 // Each job is a struct of operands. RunContext checks the inputs and then works on as many threads
 // as that repays, until its context ends. The caller vouches for the outputs and for alignment:

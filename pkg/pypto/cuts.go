@@ -28,7 +28,7 @@ func TopKMask[T Number](x []T, k int, options MaskOptions) ([]bool, error) {
 	mask := make([]bool, len(x))
 	job := fused.Cuts{
 		Ordering: options.of(k), Input: array.OfSlice(x, rows, width), Dim: 1, Magnitude: options.Magnitude,
-		Masking: true, Mask: unsafe.Pointer(unsafe.SliceData(mask)),
+		Masking: true, Mask: address(mask),
 	}
 	if err := job.RunContext(context.Background()); err != nil {
 		return nil, err

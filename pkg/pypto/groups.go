@@ -1,12 +1,9 @@
 package pypto
 
 import (
-	"context"
 	"slices"
-	"unsafe"
 
 	"pypto-go/internal/array"
-	"pypto-go/internal/fault"
 	"pypto-go/internal/fused"
 )
 
@@ -60,17 +57,4 @@ func GroupTopK[T Number, C Integer](x []T, groups []C, k int, options GroupOptio
 		return nil, nil, err
 	}
 	return selectRows[T](job.Count, k, &job.Values, &job.Indices, job.RunContext)
-}
-
-// selectRows makes rows of k results, tells a job where they are, and runs it.
-func selectRows[T Number](rows, k int, toValues, toIndices *unsafe.Pointer, run func(context.Context) error) ([]T, []int, error) {
-	if float64(rows)*float64(k) > 1<<40 {
-		return nil, nil, fault.New(fault.Memory, "no memory can hold %d rows of k=%d results; use a smaller k", rows, k)
-	}
-	values, indices := make([]T, rows*k), make([]int, rows*k)
-	*toValues, *toIndices = unsafe.Pointer(unsafe.SliceData(values)), unsafe.Pointer(unsafe.SliceData(indices))
-	if err := run(context.Background()); err != nil {
-		return nil, nil, err
-	}
-	return values, indices, nil
 }

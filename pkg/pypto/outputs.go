@@ -1,12 +1,29 @@
 package pypto
 
 import (
+	"context"
 	"slices"
+	"unsafe"
 
 	"pypto-go/internal/fault"
 )
 
 var errNilTensor = fault.New(fault.Parameter, "the input is nil; make one with NewTensor or FromSlice")
+
+func address[T any](elements []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(elements)) }
+
+// selectRows makes rows of k results, tells a job where they are, and runs it.
+func selectRows[T Number](rows, k int, toValues, toIndices *unsafe.Pointer, run func(context.Context) error) ([]T, []int, error) {
+	if float64(rows)*float64(k) > 1<<40 {
+		return nil, nil, fault.New(fault.Memory, "no memory can hold %d rows of k=%d results; use a smaller k", rows, k)
+	}
+	values, indices := make([]T, rows*k), make([]int, rows*k)
+	*toValues, *toIndices = address(values), address(indices)
+	if err := run(context.Background()); err != nil {
+		return nil, nil, err
+	}
+	return values, indices, nil
+}
 
 // lastAxis is the size and the valid length of a tensor's last axis.
 type lastAxis struct{ size, valid int }

@@ -2,8 +2,6 @@ package pypto
 
 import (
 	"cmp"
-	"context"
-	"unsafe"
 
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
@@ -43,10 +41,5 @@ func Route[F Float](logits []F, experts, k int, options RouteOptions[F]) (weight
 	if err := r.Check(); err != nil {
 		return nil, nil, err
 	}
-	weights, indices = make([]F, tokens*k), make([]int, tokens*k)
-	r.Weights, r.Indices = unsafe.Pointer(unsafe.SliceData(weights)), unsafe.Pointer(unsafe.SliceData(indices))
-	if err := r.RunContext(context.Background()); err != nil {
-		return nil, nil, err
-	}
-	return weights, indices, nil
+	return selectRows[F](tokens, k, &r.Weights, &r.Indices, r.RunContext)
 }

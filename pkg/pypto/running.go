@@ -3,7 +3,6 @@ package pypto
 import (
 	"context"
 	"sync"
-	"unsafe"
 
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
@@ -65,7 +64,7 @@ func (r *RunningTopK[T]) Merge(other *RunningTopK[T]) error {
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	job := fused.Merge{Running: r.running, Values: unsafe.Pointer(unsafe.SliceData(values)), Indices: unsafe.Pointer(unsafe.SliceData(ids))}
+	job := fused.Merge{Running: r.running, Values: address(values), Indices: address(ids)}
 	return job.RunContext(context.Background())
 }
 

@@ -51,7 +51,7 @@ type FilterOptions struct {
 func FilterLogits[F Float](logits []F, options FilterOptions) (filtered []F, err error) {
 	filtered = make([]F, len(logits))
 	f := fused.Filtering{
-		Logits: array.OfSlice(logits, len(logits)), MinKeep: cmp.Or(options.MinKeep, 1), Filtered: unsafe.Pointer(unsafe.SliceData(filtered)),
+		Logits: array.OfSlice(logits, len(logits)), MinKeep: cmp.Or(options.MinKeep, 1), Filtered: address(filtered),
 	}
 	if f.Filters, err = options.filters(); err != nil {
 		return nil, err
@@ -69,12 +69,8 @@ func TopLogProbs[F Float](logits []F, k int) (logProbs []F, tokens []int, logSum
 	if err := l.Check(); err != nil {
 		return nil, nil, 0, err
 	}
-	logProbs, tokens = make([]F, k), make([]int, k)
-	l.LogProbs, l.Indices = unsafe.Pointer(unsafe.SliceData(logProbs)), unsafe.Pointer(unsafe.SliceData(tokens))
-	if err := l.RunContext(context.Background()); err != nil {
-		return nil, nil, 0, err
-	}
-	return logProbs, tokens, logSumExp, nil
+	logProbs, tokens, err = selectRows[F](1, k, &l.LogProbs, &l.Indices, l.RunContext)
+	return logProbs, tokens, logSumExp, err
 }
 
 // Float is a type of logits.

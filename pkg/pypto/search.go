@@ -67,7 +67,7 @@ func vectorsOf[T Coordinate](name string, elements []T, d int) (array.Array, err
 }
 
 func find[T Coordinate](queries []T, items search.Items, k int, filter Filter) (scores []float64, ids []int, err error) {
-	job := search.Search{Items: items, K: k, Allowed: unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(filter.Allowed))), len(filter.Allowed))}
+	job := search.Search{Items: items, K: k, Allowed: unsafe.Slice((*uint8)(address(filter.Allowed)), len(filter.Allowed))}
 	if job.Queries, err = vectorsOf("queries", queries, items.Vectors.Shape[1]); err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +101,7 @@ func exclude(job *search.Search, lists [][]int) error {
 
 // widenInPlace converts the narrow scores that lie at the front of scores.
 func widenInPlace[S float32 | int32](scores []float64) {
-	for i, score := range slices.Backward(unsafe.Slice((*S)(unsafe.Pointer(unsafe.SliceData(scores))), len(scores))) {
+	for i, score := range slices.Backward(unsafe.Slice((*S)(address(scores)), len(scores))) {
 		scores[i] = float64(score)
 	}
 }

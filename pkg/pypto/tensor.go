@@ -47,7 +47,7 @@ func NewTensor(t DataType, shape ...int) (*Tensor, error) {
 		return nil, err
 	}
 	words := make([]uint64, (count*t.Size()+7)/8)
-	return contiguous(unsafe.Pointer(unsafe.SliceData(words)), t, shape), nil
+	return contiguous(address(words), t, shape), nil
 }
 
 // FromSlice returns a tensor that shares data. With no shape it is a vector.
@@ -62,7 +62,7 @@ func FromSlice[T Element](data []T, shape ...int) (*Tensor, error) {
 	if count != len(data) {
 		return nil, fault.New(fault.Parameter, "the shape %v has %d elements and the data %d; make them agree", shape, count, len(data))
 	}
-	return contiguous(unsafe.Pointer(unsafe.SliceData(data)), dataTypeOf[T](), shape), nil
+	return contiguous(address(data), dataTypeOf[T](), shape), nil
 }
 
 func contiguous(data unsafe.Pointer, t DataType, shape []int) *Tensor {

@@ -16,7 +16,7 @@ from . import arguments, scalars, system
 from .absent import absent
 from .arrays import Array, vector
 from .native import go
-from .private import Variable, private_variable
+from .uninherited import Variable, private_variable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Value = TypeVar("_Value")

@@ -40,10 +40,12 @@ def operator(
     batch: replaces that one call, for a job that takes an axis. It gets the operator first.
     returns: the named tuple that `results` gives, if any. A traced program can then return it.
     """
+    name, _, parameters = schema.partition(")")[0].partition("(")
+    words = enumerate(map(str.split, parameters.split(",")))
+    tensors = tuple((place, word) for place, (kind, word) in words if kind.startswith("Tensor"))
 
     def decorate(kernel: _Function) -> _Function:
-        DECLARED.append(job := Declaration(schema, kernel, results, rows, batch, returns))
-        name, tensors = job.name, job.tensors
+        DECLARED.append(Declaration(name, tensors, schema, kernel, results, rows, batch, returns))
 
         def on_array(first: Any, *rest: Any) -> Any:
             return kernel(read(tensors[0][1], first), *rest)
