@@ -61,11 +61,8 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 		if phases := phasesOf(b, r.block); phases > 1 {
 			groups = b.Length*b.Rows/simd.Group + blocks*(phases+b.Rows/2)
 		}
-		cycles, size := p.pass*(2.2*float64(groups)+7*float64(blocks)), b.Element.Size()
-		if strip := stripTiles(blocks, simd.Group, size, r.block); strip*simd.Group < b.Rows { // Memory is slow to serve short stretches.
-			cycles += 20 * float64(b.Length) / float64(strip)
-		}
-		return cycles
+		cycles, size := 2.2*max(p.read, p.pass/2)*float64(groups)+7*p.pass*float64(blocks), b.Element.Size()
+		return cycles + stretchCycles(b, simd.Group*stripTiles(blocks, simd.Group, size, r.block))
 	}
 	taken, transposed := blocks+blocks/4, 0.0 // Reads that jump about are slower.
 	if !acrossRows(b, r.block) {
@@ -73,6 +70,11 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 	}
 	folded := min(1, float64(r.block)/float64(simd.SmallestSpacedBlock(b.Element.Size())))
 	return transposed + float64(taken*min(b.Rows, simd.Group))/simd.Group*(2.1*p.read*float64(r.block)+15*p.pass*folded)
+}
+
+// stretchCycles is what a Group of columns waits, as memory is slow to serve a narrow strip of them.
+func stretchCycles(b *Batch, strip int) float64 {
+	return float64(simd.One(strip < b.Rows)*b.Length) * 20 * simd.Group / float64(strip)
 }
 
 // rankerExchanges counts the exchanges of a ranker. With many lines and results, its guesses fail
@@ -123,6 +125,10 @@ func rowByRowCycles(b *Batch) float64 {
 	n, size := b.Length, b.Element.Size()
 	if b.Input.Step == size || n == 1 {
 		return rowCycles(n, b.K, size) * float64(b.Rows)
+	}
+	if shortlistsColumns(b) {
+		column := 0.5*pricesOf(size).pass*float64(n) + 30*float64(b.K) + rowCycles(2*b.K, b.K, size)
+		return (simd.Group*column + stretchCycles(b, shortlistStrip(b))) * float64(array.CeilDiv(b.Rows, simd.Group))
 	}
 	segment := stagedSegment(n, b.K, b.rowsStagedTogether(), size)
 	staged := denseBatch(&b.Goal, b.Rows, segment, size)

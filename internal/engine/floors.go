@@ -34,16 +34,30 @@ func safeFold(n, k, keySize int) fold {
 // and their maxima then tell more than a sample several times as large. One guess in forty is too high.
 func boldFold(n, k int) fold {
 	lanes := min(max(simd.SampleSize, 1<<log2(7*k/4)), longestFolded)
-	depth, share := min(n>>log2(lanes), (5*n/4+k/2)/k), float64(k)/float64(n)
-	misses := math.Pow(1-share, float64(depth))
-	// The row has exactly k such keys, which takes the second term from a binomial's variance.
-	slope := float64(lanes*depth) * misses
-	variance := float64(lanes)*misses*(1-misses) - slope*slope*share/float64(n-k)
-	rank := min(int(float64(lanes)*(1-misses)+2*math.Sqrt(max(variance, 0))), k-1)
+	depth := min(n>>log2(lanes), (5*n/4+k/2)/k)
+	rank := likelyRank(n, k, lanes, depth, 2)
 	if rank >= lanes || depth == 0 {
 		return fold{}
 	}
 	return fold{lanes, depth, n / depth, 0, rank, true}
+}
+
+// columnFold is a bold fold that reads at most a fifth of a column, and fails in one of a thousand or two.
+// Its lanes follow each other.
+func columnFold(n, k int) fold {
+	lanes := min(max(simd.SampleSize, 1<<log2(k/3)), longestFolded)
+	depth := max(1, min(n/(5*lanes), n/k))
+	return fold{lanes: lanes, depth: depth, gap: n / (lanes * depth), rank: min(likelyRank(n, k, lanes, depth, 3.5), lanes-1)}
+}
+
+// likelyRank returns how many lanes hold one of the best k of n keys, some standard deviations up.
+func likelyRank(n, k, lanes, depth int, deviations float64) int {
+	share := float64(k) / float64(n)
+	misses := math.Pow(1-share, float64(depth))
+	// There are exactly k such keys, which takes the second term from a binomial's variance.
+	slope := float64(lanes*depth) * misses
+	variance := float64(lanes)*misses*(1-misses) - slope*slope*share/float64(n-k)
+	return min(int(float64(lanes)*(1-misses)+deviations*math.Sqrt(max(variance, 0))), k-1)
 }
 
 func floorOf[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, f fold) K {

@@ -34,9 +34,10 @@ func (w *worker[K, E, I]) selectColumnMaxima(b *Batch) {
 	} else if tile = simd.RoundUp(tile, simd.Group); rows < simd.Group {
 		rows = 0
 	}
+	var rest Batch
 	for row := rows; row < b.Rows; row++ {
-		columns := b.columnsOf(row)
-		w.selectBatch(&columns)
+		rest = b.columnsOf(row)
+		w.selectBatch(&rest)
 	}
 	tile = min(rows, tile)
 	places := arena.Make[K](w.Scratch, tile*gap+width)

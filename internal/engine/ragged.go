@@ -61,6 +61,7 @@ func (b *Batch) validLength(row int) int {
 
 // selectRagged serves the rows that are longer than done, and neighbours of one length together.
 func (w *worker[K, E, I]) selectRagged(b *Batch, done int) {
+	var part Batch // Inside the loop, it would move to the heap.
 	for first, end := 0, 1; first < b.Rows; first, end = end, end+1 {
 		length := b.validLength(first)
 		if length <= done {
@@ -69,7 +70,7 @@ func (w *worker[K, E, I]) selectRagged(b *Batch, done int) {
 		for end < b.Rows && b.validLength(end) == length {
 			end++
 		}
-		part := b.part(first, end-first)
+		part = b.part(first, end-first)
 		part.Length, part.K, part.Lengths = length, min(b.K, length), array.Plane{}
 		if part.K > 0 {
 			w.selectBatch(&part)

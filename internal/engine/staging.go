@@ -16,6 +16,14 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		w.stageOutputs(b)
 		return
 	}
+	if shortlistsColumns(b) {
+		done := w.selectShortlisted(b)
+		if done == b.Rows {
+			return
+		}
+		rest := b.part(done, b.Rows-done)
+		b = &rest
+	}
 	columns := b.Input.Row < abs(b.Input.Step)
 	segment := stagedSegment(b.Length, b.K, b.rowsStagedTogether(), simd.Size[E]())
 	tile := min(b.Rows, stagingTile(segment*simd.Size[E](), simd.Size[E](), columns))
@@ -52,9 +60,10 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 func (w *worker[K, E, I]) stageInput(b *Batch, tile int) {
 	input := makePlane[E](w.Scratch, tile, b.Length)
 	var r route
+	var staged Batch
 	for first := 0; first < b.Rows; first += tile {
 		w.Poll()
-		staged := b.part(first, min(tile, b.Rows-first))
+		staged = b.part(first, min(tile, b.Rows-first))
 		copyPlane[E](input, staged.Input, staged.Rows, b.Length)
 		if staged.Input = input; first == 0 || staged.Rows < tile {
 			r = chooseRoute(&staged, w.Threads)
@@ -71,8 +80,9 @@ func (b *Batch) hasDenseOutputs() bool {
 func (w *worker[K, E, I]) stageOutputs(b *Batch) {
 	tile := min(b.Rows, outputTile(b.K))
 	values, indices := makePlane[E](w.Scratch, tile, b.K), makePlane[I](w.Scratch, tile, b.K)
+	var staged Batch
 	for first := 0; first < b.Rows; first += tile {
-		staged := b.part(first, min(tile, b.Rows-first))
+		staged = b.part(first, min(tile, b.Rows-first))
 		staged.Values, staged.Indices = values, indices
 		w.selectBatch(&staged)
 		copyPlane[E](b.Values.From(first, 0), values, staged.Rows, b.K)

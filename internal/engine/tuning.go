@@ -105,6 +105,15 @@ const (
 	mostSamples = 4
 )
 
+// Of shortlists.
+const (
+	// shortlistStretch is the bytes of columns whose lists' ends stay in the L1 cache, and
+	// shortlistChunk the elements that are read before they are listed.
+	shortlistStretch, shortlistChunk = 256, 1024
+	// mostListed is the bytes of a strip's lists.
+	mostListed = 4 << 20
+)
+
 // Of finding only the cut.
 const (
 	// cutChunk is the elements that are read at a time. They stay in the L1 cache for the mask.
@@ -218,6 +227,25 @@ func stagingTile(bytes, size int, columns bool) int {
 // long as the L2 cache allows.
 func stagedSegment(n, k, rows, size int) int {
 	return min(n, max(4096, 16*k, min(1024*k, 192<<10/(rows*size))))
+}
+
+// shortlistsColumns reports whether so few elements of columns are wanted that listing them beats
+// transposing all. Columns that would need several segments gain sooner.
+func shortlistsColumns(b *Batch) bool {
+	n, k := b.Length, b.K
+	fillsGroups := 2*simd.RoundUp(b.Rows, simd.Group) <= 3*b.Rows
+	return b.Input.Row == b.Element.Size() && fillsGroups && k > 2*simd.Group && n <= math.MaxInt32 &&
+		(n >= 40*k || n >= 24*k && n > 4096) && shortlistStrip(b) > 0
+}
+
+// shortlistRoom is some five standard deviations above a list's length. It is an odd number of
+// cache lines, so that lists do not compete for cache sets.
+func shortlistRoom(k int) int { return simd.RoundUp(2*k+min(k, 400)+300, 8) | 8 }
+
+// shortlistStrip is how many columns are listed together: whole groups, or none.
+func shortlistStrip(b *Batch) int {
+	size := b.Element.Size()
+	return min(b.Rows, shortlistStretch/size, mostListed/(shortlistRoom(b.K)*2*max(4, size))) &^ (simd.Group - 1)
 }
 
 // tooLongToStage reports whether a partition should read a strided row itself.

@@ -12919,6 +12919,1037 @@ l5:
 	VZEROUPPER
 	RET
 
+TEXT ·reachingInColumnsAVX2x1x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPSLLD       $0x18, Y0, Y0
+	VPSLLD       $0x18, Y1, Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      table30<>+0(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVDQU      table31<>+0(SB), Y4
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VPMOVZXBD  (DI), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
+	VMOVDQU    (R8), Y6
+	VPCMPGTD   Y5, Y6, Y5
+	VMOVMSKPS  Y5, R10
+	XORQ       $+255, R10
+	VPMOVZXBD  8(DI), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
+	VMOVDQU    32(R8), Y6
+	VPCMPGTD   Y5, Y6, Y5
+	VMOVMSKPS  Y5, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y5
+	VMOVDQU    Y3, Y6
+	VPADDD     Y4, Y3, Y3
+	VPERMD     Y6, Y5, Y5
+	VMOVDQU    Y5, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y5
+	VMOVDQU    Y3, Y6
+	VPADDD     Y4, Y3, Y3
+	VPERMD     Y6, Y5, Y5
+	VMOVDQU    Y5, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+16, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x2x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      table30<>+0(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      table31<>+0(SB), Y2
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VPMOVZXWD  (DI), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    (R8), Y4
+	VPCMPGTD   Y3, Y4, Y3
+	VMOVMSKPS  Y3, R10
+	XORQ       $+255, R10
+	VPMOVZXWD  16(DI), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R8), Y4
+	VPCMPGTD   Y3, Y4, Y3
+	VMOVMSKPS  Y3, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    Y3, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    Y3, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+32, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x2x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPSLLD       $0x10, Y0, Y0
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table31<>+0(SB), Y5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VPMOVZXWD  (DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    (R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R10
+	XORQ       $+255, R10
+	VPMOVZXWD  16(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    32(R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+32, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x2x2(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPSLLD       $0x10, Y0, Y0
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table31<>+0(SB), Y5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VPMOVZXWD  (DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    (R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R10
+	XORQ       $+255, R10
+	VPMOVZXWD  16(DI), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    32(R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+32, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x4x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      table30<>+0(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      table31<>+0(SB), Y2
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVDQU    (DI), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    (R8), Y4
+	VPCMPGTD   Y3, Y4, Y3
+	VMOVMSKPS  Y3, R10
+	XORQ       $+255, R10
+	VMOVDQU    32(DI), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R8), Y4
+	VPCMPGTD   Y3, Y4, Y3
+	VMOVMSKPS  Y3, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    Y3, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    Y3, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+64, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x4x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table31<>+0(SB), Y5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVDQU    (DI), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    (R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R10
+	XORQ       $+255, R10
+	VMOVDQU    32(DI), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    32(R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+64, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x4x2(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table31<>+0(SB), Y5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVDQU    (DI), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    (R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R10
+	XORQ       $+255, R10
+	VMOVDQU    32(DI), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VMOVDQU    32(R8), Y7
+	VPCMPGTD   Y6, Y7, Y6
+	VMOVMSKPS  Y6, R11
+	XORQ       $+255, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R10, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       table29<>+0(SB), R10
+	MOVQ       R11, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R10)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    Y6, (AX)
+	POPCNTQ    R11, R10
+	LEAQ       (AX)(R10*4), AX
+	ADDQ       $+64, DI
+	ADDQ       $+64, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
+	JGT        l2
+	MOVQ       step+56(FP), DI
+	LEAQ       (BX)(DI*1), BX
+	MOVQ       pitch+48(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	ADDQ       $-1, SI
+	TESTQ      SI, SI
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x8x0(SB), $96-80
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         BX, (R14)
+	MOVQ         $+0, BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         lines+32(FP), DX
+	MOVQ         DX, 32(R14)
+
+l1:
+	MOVQ         (R14), DX
+	MOVQ         floors+16(FP), SI
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      table30<>+0(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      table32<>+0(SB), Y2
+	MOVQ         lanes+40(FP), DI
+
+l2:
+	PREFETCHT1 (DX)(CX*1)
+	PREFETCHT1 64(DX)(CX*1)
+	VMOVDQU    (DX), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    (SI), Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VMOVMSKPD  Y3, R8
+	XORQ       $+15, R8
+	VMOVDQU    32(DX), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(SI), Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VMOVMSKPD  Y3, R9
+	XORQ       $+15, R9
+	VMOVDQU    64(DX), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    64(SI), Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VMOVMSKPD  Y3, R10
+	XORQ       $+15, R10
+	VMOVDQU    96(DX), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    96(SI), Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VMOVMSKPD  Y3, R11
+	XORQ       $+15, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R8, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    X3, (AX)
+	POPCNTQ    R8, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R9, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R8)(R12*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    X3, (AX)
+	POPCNTQ    R9, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R10, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    X3, (AX)
+	POPCNTQ    R10, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R11, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y3
+	VMOVDQU    Y1, Y4
+	VPADDD     Y2, Y1, Y1
+	VPERMD     Y4, Y3, Y3
+	VMOVDQU    X3, (AX)
+	POPCNTQ    R11, R8
+	LEAQ       (AX)(R8*4), AX
+	ADDQ       $+128, DX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	TESTQ      DI, DI
+	JGT        l2
+	MOVQ       step+56(FP), DX
+	MOVQ       (R14), SI
+	LEAQ       (SI)(DX*1), SI
+	MOVQ       SI, (R14)
+	MOVQ       pitch+48(FP), DX
+	LEAQ       (BX)(DX*1), BX
+	MOVQ       32(R14), DX
+	ADDQ       $-1, DX
+	MOVQ       DX, 32(R14)
+	TESTQ      DX, DX
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x8x1(SB), $96-80
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         BX, (R14)
+	MOVQ         $+0, BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         lines+32(FP), DX
+	MOVQ         DX, 32(R14)
+
+l1:
+	MOVQ         (R14), DX
+	MOVQ         floors+16(FP), SI
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table32<>+0(SB), Y5
+	MOVQ         lanes+40(FP), DI
+
+l2:
+	PREFETCHT1 (DX)(CX*1)
+	PREFETCHT1 64(DX)(CX*1)
+	VMOVDQU    (DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    (SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R8
+	XORQ       $+15, R8
+	VMOVDQU    32(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    32(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	VMOVDQU    64(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    64(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R10
+	XORQ       $+15, R10
+	VMOVDQU    96(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    96(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R11
+	XORQ       $+15, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R8, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R8, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R9, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R8)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R9, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R10, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R10, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R11, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R11, R8
+	LEAQ       (AX)(R8*4), AX
+	ADDQ       $+128, DX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	TESTQ      DI, DI
+	JGT        l2
+	MOVQ       step+56(FP), DX
+	MOVQ       (R14), SI
+	LEAQ       (SI)(DX*1), SI
+	MOVQ       SI, (R14)
+	MOVQ       pitch+48(FP), DX
+	LEAQ       (BX)(DX*1), BX
+	MOVQ       32(R14), DX
+	ADDQ       $-1, DX
+	MOVQ       DX, 32(R14)
+	TESTQ      DX, DX
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX2x8x2(SB), $96-80
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         BX, (R14)
+	MOVQ         $+0, BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         lines+32(FP), DX
+	MOVQ         DX, 32(R14)
+
+l1:
+	MOVQ         (R14), DX
+	MOVQ         floors+16(FP), SI
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table30<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table32<>+0(SB), Y5
+	MOVQ         lanes+40(FP), DI
+
+l2:
+	PREFETCHT1 (DX)(CX*1)
+	PREFETCHT1 64(DX)(CX*1)
+	VMOVDQU    (DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    (SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R8
+	XORQ       $+15, R8
+	VMOVDQU    32(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    32(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	VMOVDQU    64(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    64(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R10
+	XORQ       $+15, R10
+	VMOVDQU    96(DX), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VPCMPGTQ   Y1, Y6, Y7
+	VBLENDVPD  Y7, Y1, Y6, Y6
+	VMOVDQU    96(SI), Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VMOVMSKPD  Y6, R11
+	XORQ       $+15, R11
+	LEAQ       table29<>+0(SB), R12
+	MOVQ       R8, R13
+	SHLQ       $0x03, R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R8, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R9, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R8)(R12*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R9, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R10, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R10, R8
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       table29<>+0(SB), R8
+	MOVQ       R11, R9
+	SHLQ       $0x03, R9
+	VPMOVZXBD  (R8)(R9*1), Y6
+	VMOVDQU    Y4, Y7
+	VPADDD     Y5, Y4, Y4
+	VPERMD     Y7, Y6, Y6
+	VMOVDQU    X6, (AX)
+	POPCNTQ    R11, R8
+	LEAQ       (AX)(R8*4), AX
+	ADDQ       $+128, DX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	TESTQ      DI, DI
+	JGT        l2
+	MOVQ       step+56(FP), DX
+	MOVQ       (R14), SI
+	LEAQ       (SI)(DX*1), SI
+	MOVQ       SI, (R14)
+	MOVQ       pitch+48(FP), DX
+	LEAQ       (BX)(DX*1), BX
+	MOVQ       32(R14), DX
+	ADDQ       $-1, DX
+	MOVQ       DX, 32(R14)
+	TESTQ      DX, DX
+	JGT        l1
+	MOVQ       places+0(FP), BX
+	SUBQ       BX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, found+72(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·siftAVX2x1x0x0(SB), $160-144
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14

@@ -12165,6 +12165,686 @@ l5:
 	VZEROUPPER
 	RET
 
+TEXT ·reachingInColumnsAVX512x1x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPSLLD       $0x18, Z0, Z0
+	VPSLLD       $0x18, Z1, Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Z3
+	VMOVDQU64    table21<>+0(SB), Z4
+	VPADDD       Z4, Z3, Z3
+	VMOVDQU64    table22<>+0(SB), Z4
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VPMOVZXBD   (DI), Z5
+	VPSLLD      $0x18, Z5, Z5
+	VPXORD      Z2, Z5, Z5
+	VPMAXSD     Z0, Z5, Z5
+	VPMINSD     Z1, Z5, Z5
+	VMOVDQU64   (R8), Z6
+	VPCMPD      $0x05, Z6, Z5, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z3, Z5
+	VPADDD      Z4, Z3, Z3
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+16, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x2x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    table21<>+0(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VMOVDQU64    table22<>+0(SB), Z2
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VPMOVZXWD   (DI), Z3
+	VPSLLD      $0x10, Z3, Z3
+	VPXORD      Z0, Z3, Z3
+	VMOVDQU64   (R8), Z4
+	VPCMPD      $0x05, Z4, Z3, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z1, Z3
+	VPADDD      Z2, Z1, Z1
+	VPCOMPRESSD Z3, K1, Z3
+	VMOVDQU64   Z3, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+32, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x2x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table22<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VPMOVZXWD   (DI), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPMOVD2M    Z6, K1
+	VPSUBD      Z6, Z3, K1, Z6
+	VPADDD      Z6, Z2, Z6
+	VPMAXSD     Z0, Z6, Z6
+	VPMINSD     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPD      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+32, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x2x2(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table22<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VPMOVZXWD   (DI), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPMOVD2M    Z6, K1
+	VPSUBD      Z6, Z3, K1, Z6
+	VPSUBD      Z6, Z2, Z6
+	VPMAXSD     Z0, Z6, Z6
+	VPMINSD     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPD      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+32, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x4x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    table21<>+0(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VMOVDQU64    table22<>+0(SB), Z2
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VMOVDQU64   (DI), Z3
+	VPXORD      Z0, Z3, Z3
+	VMOVDQU64   (R8), Z4
+	VPCMPD      $0x05, Z4, Z3, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z1, Z3
+	VPADDD      Z2, Z1, Z1
+	VPCOMPRESSD Z3, K1, Z3
+	VMOVDQU64   Z3, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x4x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table22<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VMOVDQU64   (DI), Z6
+	VPMOVD2M    Z6, K1
+	VPSUBD      Z6, Z3, K1, Z6
+	VPADDD      Z6, Z2, Z6
+	VPMAXSD     Z0, Z6, Z6
+	VPMINSD     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPD      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x4x2(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table22<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	VMOVDQU64   (DI), Z6
+	VPMOVD2M    Z6, K1
+	VPSUBD      Z6, Z3, K1, Z6
+	VPSUBD      Z6, Z2, Z6
+	VPMAXSD     Z0, Z6, Z6
+	VPMINSD     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPD      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x8x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    table21<>+0(SB), Z2
+	VPADDD       Z2, Z1, Z1
+	VMOVDQU64    table23<>+0(SB), Z2
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	PREFETCHT1  64(DI)(DX*1)
+	VMOVDQU64   (DI), Z3
+	VPXORD      Z0, Z3, Z3
+	VMOVDQU64   (R8), Z4
+	VPCMPQ      $0x05, Z4, Z3, K1
+	KMOVW       K1, R10
+	VMOVDQU64   64(DI), Z3
+	VPXORD      Z0, Z3, Z3
+	VMOVDQU64   64(R8), Z4
+	VPCMPQ      $0x05, Z4, Z3, K2
+	KMOVW       K2, R11
+	VMOVDQU64   Z1, Z3
+	VPADDD      Z2, Z1, Z1
+	VPCOMPRESSD Z3, K1, Z3
+	VMOVDQU64   Y3, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	VMOVDQU64   Z1, Z3
+	VPADDD      Z2, Z1, Z1
+	VPCOMPRESSD Z3, K2, Z3
+	VMOVDQU64   Y3, (AX)
+	POPCNTQ     R11, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x8x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table23<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	PREFETCHT1  64(DI)(DX*1)
+	VMOVDQU64   (DI), Z6
+	VPMOVQ2M    Z6, K1
+	VPSUBQ      Z6, Z3, K1, Z6
+	VPADDQ      Z6, Z2, Z6
+	VPMAXSQ     Z0, Z6, Z6
+	VPMINSQ     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPQ      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   64(DI), Z6
+	VPMOVQ2M    Z6, K2
+	VPSUBQ      Z6, Z3, K2, Z6
+	VPADDQ      Z6, Z2, Z6
+	VPMAXSQ     Z0, Z6, Z6
+	VPMINSQ     Z1, Z6, Z6
+	VMOVDQU64   64(R8), Z7
+	VPCMPQ      $0x05, Z7, Z6, K2
+	KMOVW       K2, R11
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K2, Z6
+	VMOVDQU64   Y6, (AX)
+	POPCNTQ     R11, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingInColumnsAVX512x8x2(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         ahead+64(FP), DX
+	MOVQ         lines+32(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         floors+16(FP), R8
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table21<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table23<>+0(SB), Z5
+	MOVQ         lanes+40(FP), R9
+
+l2:
+	PREFETCHT1  (DI)(DX*1)
+	PREFETCHT1  64(DI)(DX*1)
+	VMOVDQU64   (DI), Z6
+	VPMOVQ2M    Z6, K1
+	VPSUBQ      Z6, Z3, K1, Z6
+	VPSUBQ      Z6, Z2, Z6
+	VPMAXSQ     Z0, Z6, Z6
+	VPMINSQ     Z1, Z6, Z6
+	VMOVDQU64   (R8), Z7
+	VPCMPQ      $0x05, Z7, Z6, K1
+	KMOVW       K1, R10
+	VMOVDQU64   64(DI), Z6
+	VPMOVQ2M    Z6, K2
+	VPSUBQ      Z6, Z3, K2, Z6
+	VPSUBQ      Z6, Z2, Z6
+	VPMAXSQ     Z0, Z6, Z6
+	VPMINSQ     Z1, Z6, Z6
+	VMOVDQU64   64(R8), Z7
+	VPCMPQ      $0x05, Z7, Z6, K2
+	KMOVW       K2, R11
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (AX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	VMOVDQU64   Z4, Z6
+	VPADDD      Z5, Z4, Z4
+	VPCOMPRESSD Z6, K2, Z6
+	VMOVDQU64   Y6, (AX)
+	POPCNTQ     R11, R10
+	LEAQ        (AX)(R10*4), AX
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
+	JGT         l2
+	MOVQ        step+56(FP), DI
+	LEAQ        (BX)(DI*1), BX
+	MOVQ        pitch+48(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	ADDQ        $-1, SI
+	TESTQ       SI, SI
+	JGT         l1
+	MOVQ        places+0(FP), BX
+	SUBQ        BX, AX
+	SHRQ        $0x02, AX
+	MOVQ        AX, found+72(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·siftAVX512x1x0x0(SB), $256-144
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14

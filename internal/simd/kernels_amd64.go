@@ -1593,6 +1593,113 @@ func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
+func reachingInColumns(size, kind int, places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int) {
+	switch (active<<10|size)<<10 | kind {
+	case 0x100400:
+		return reachingInColumnsAVX512x1x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x100800:
+		return reachingInColumnsAVX512x2x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x100801:
+		return reachingInColumnsAVX512x2x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x100802:
+		return reachingInColumnsAVX512x2x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x101000:
+		return reachingInColumnsAVX512x4x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x101001:
+		return reachingInColumnsAVX512x4x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x101002:
+		return reachingInColumnsAVX512x4x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x102000:
+		return reachingInColumnsAVX512x8x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x102001:
+		return reachingInColumnsAVX512x8x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x102002:
+		return reachingInColumnsAVX512x8x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x200400:
+		return reachingInColumnsAVX2x1x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x200800:
+		return reachingInColumnsAVX2x2x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x200801:
+		return reachingInColumnsAVX2x2x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x200802:
+		return reachingInColumnsAVX2x2x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x201000:
+		return reachingInColumnsAVX2x4x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x201001:
+		return reachingInColumnsAVX2x4x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x201002:
+		return reachingInColumnsAVX2x4x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x202000:
+		return reachingInColumnsAVX2x8x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x202001:
+		return reachingInColumnsAVX2x8x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x202002:
+		return reachingInColumnsAVX2x8x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func reachingInColumnsAVX512x1x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x2x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x2x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x2x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x4x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x4x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x4x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x8x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x8x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX512x8x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x1x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x2x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x2x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x2x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x4x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x4x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x4x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x8x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x8x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsAVX2x8x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
 func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	case 0x401:

@@ -878,6 +878,63 @@ func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
+func reachingInColumns(size, kind int, places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int) {
+	switch (active<<10|size)<<10 | kind {
+	case 0x300400:
+		return reachingInColumnsNEONx1x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x300800:
+		return reachingInColumnsNEONx2x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x300801:
+		return reachingInColumnsNEONx2x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x300802:
+		return reachingInColumnsNEONx2x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x301000:
+		return reachingInColumnsNEONx4x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x301001:
+		return reachingInColumnsNEONx4x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x301002:
+		return reachingInColumnsNEONx4x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x302000:
+		return reachingInColumnsNEONx8x0(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x302001:
+		return reachingInColumnsNEONx8x1(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	case 0x302002:
+		return reachingInColumnsNEONx8x2(places, src, floors, codec, lines, lanes, pitch, step, ahead)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func reachingInColumnsNEONx1x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx2x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx2x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx2x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx4x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx4x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx4x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx8x0(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx8x1(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
+//go:noescape
+func reachingInColumnsNEONx8x2(places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int)
+
 func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	case 0xc01:

@@ -200,6 +200,13 @@ func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, 
 	return
 }
 
+func reachingInColumns(size, kind int, places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int) (found int) {
+	switch (active<<10|size)<<10 | kind {
+	}
+	require(false)
+	return
+}
+
 func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	}

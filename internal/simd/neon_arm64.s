@@ -18913,6 +18913,1969 @@ l5:
 	MOVD R0, found+56(FP)
 	RET
 
+TEXT ·reachingInColumnsNEONx1x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	WORD $0x4f385400 // shl.32 #24 v0 v0
+	WORD $0x4f385421 // shl.32 #24 v1 v1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V3.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F4
+	WORD $0x4ea48463 // add.32 v3 v3 v4
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F4
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVS 0(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
+	FMOVQ 0(R6), F6
+	WORD $0x4ea534c5 // cmgt.32 v5 v6 v5
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e261ca5 // and v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R8
+	EOR $15, R8, R8
+	FMOVS 4(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
+	FMOVQ 16(R6), F6
+	WORD $0x4ea534c5 // cmgt.32 v5 v6 v5
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e261ca5 // and v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R9
+	EOR $15, R9, R9
+	FMOVS 8(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
+	FMOVQ 32(R6), F6
+	WORD $0x4ea534c5 // cmgt.32 v5 v6 v5
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e261ca5 // and v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R10
+	EOR $15, R10, R10
+	FMOVS 12(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
+	FMOVQ 48(R6), F6
+	WORD $0x4ea534c5 // cmgt.32 v5 v6 v5
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e261ca5 // and v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F5
+	VMOV V3.B16, V6.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
+	WORD $0x4e0500c5 // tbl v5 v6 v5
+	FMOVQ F5, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F5
+	VMOV V3.B16, V6.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
+	WORD $0x4e0500c5 // tbl v5 v6 v5
+	FMOVQ F5, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F5
+	VMOV V3.B16, V6.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
+	WORD $0x4e0500c5 // tbl v5 v6 v5
+	FMOVQ F5, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F5
+	VMOV V3.B16, V6.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
+	WORD $0x4e0500c5 // tbl v5 v6 v5
+	FMOVQ F5, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $16, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx2x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V1.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVD 0(R5), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 0(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	EOR $15, R8, R8
+	FMOVD 8(R5), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R9
+	EOR $15, R9, R9
+	FMOVD 16(R5), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 32(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R10
+	EOR $15, R10, R10
+	FMOVD 24(R5), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $32, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx2x1(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V4.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F5
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVD 0(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 0(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $15, R8, R8
+	FMOVD 8(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 16(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $15, R9, R9
+	FMOVD 16(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 32(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $15, R10, R10
+	FMOVD 24(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 48(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $32, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx2x2(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V4.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F5
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVD 0(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 0(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $15, R8, R8
+	FMOVD 8(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 16(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $15, R9, R9
+	FMOVD 16(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 32(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $15, R10, R10
+	FMOVD 24(R5), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 48(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $32, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx4x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V1.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVQ 0(R5), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 0(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	EOR $15, R8, R8
+	FMOVQ 16(R5), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R9
+	EOR $15, R9, R9
+	FMOVQ 32(R5), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 32(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R10
+	EOR $15, R10, R10
+	FMOVQ 48(R5), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R6), F4
+	WORD $0x4ea33483 // cmgt.32 v3 v4 v3
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVQ F3, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $64, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx4x1(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V4.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F5
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVQ 0(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 0(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $15, R8, R8
+	FMOVQ 16(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 16(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $15, R9, R9
+	FMOVQ 32(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 32(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $15, R10, R10
+	FMOVQ 48(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 48(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $64, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx4x2(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $0, R2
+	MOVD ahead+64(FP), R3
+	MOVD lines+32(FP), R4
+
+l1:
+	MOVD R1, R5
+	MOVD floors+16(FP), R6
+	VDUP R2, V4.S4
+	MOVD $table48<>(SB), R7
+	FMOVQ 0(R7), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table49<>(SB), R7
+	FMOVQ 0(R7), F5
+	MOVD lanes+40(FP), R7
+
+l2:
+	ADD R3, R5, R8
+	PRFM (R8), PLDL2KEEP
+	FMOVQ 0(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 0(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $15, R8, R8
+	FMOVQ 16(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 16(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $15, R9, R9
+	FMOVQ 32(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 32(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $15, R10, R10
+	FMOVQ 48(R5), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	FMOVQ 48(R6), F7
+	WORD $0x4ea634e6 // cmgt.32 v6 v7 v6
+	MOVD $table45<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $15, R11, R11
+	MOVD $table46<>(SB), R12
+	ADD R8<<4, R12, R12
+	FMOVQ 0(R12), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R12
+	LSL $2, R8, R8
+	LSR R8, R12, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R9<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R9, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R10<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R10, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	MOVD $table46<>(SB), R8
+	ADD R11<<4, R8, R8
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R8
+	LSL $2, R11, R9
+	LSR R9, R8, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD $64, R5
+	ADD $64, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	MOVD step+56(FP), R5
+	ADD R5, R1, R1
+	MOVD pitch+48(FP), R5
+	ADD R5, R2, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx8x0(SB), $48-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD R1, 16(RSP)
+	MOVD $0, R1
+	MOVD ahead+64(FP), R2
+	MOVD lines+32(FP), R3
+	MOVD R3, 32(RSP)
+
+l1:
+	MOVD 16(RSP), R3
+	MOVD floors+16(FP), R4
+	VDUP R1, V1.S4
+	MOVD $table48<>(SB), R5
+	FMOVQ 0(R5), F2
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	MOVD $table50<>(SB), R5
+	FMOVQ 0(R5), F2
+	MOVD lanes+40(FP), R5
+
+l2:
+	ADD R2, R3, R6
+	PRFM (R6), PLDL2KEEP
+	ADD R2, R3, R6
+	ADD $64, R6, R6
+	PRFM (R6), PLDL2KEEP
+	FMOVQ 0(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 0(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R6
+	EOR $3, R6, R6
+	FMOVQ 16(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R7
+	EOR $3, R7, R7
+	FMOVQ 32(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 32(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	EOR $3, R8, R8
+	FMOVQ 48(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R9
+	EOR $3, R9, R9
+	FMOVQ 64(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 64(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R10
+	EOR $3, R10, R10
+	FMOVQ 80(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R11
+	EOR $3, R11, R11
+	FMOVQ 96(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 96(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R12
+	FMOVQ 0(R12), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R12
+	EOR $3, R12, R12
+	FMOVQ 112(R3), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 112(R4), F4
+	WORD $0x4ee33483 // cmgt.64 v3 v4 v3
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R13
+	EOR $3, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R6<<4, R14, R14
+	FMOVQ 0(R14), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R14
+	LSL $2, R6, R6
+	LSR R6, R14, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R7<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R7, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R8<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R8, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R9<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R9, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R10<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R10, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R11<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R11, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R12<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R12, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R13<<4, R6, R6
+	FMOVQ 0(R6), F3
+	VMOV V1.B16, V4.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
+	WORD $0x4e030083 // tbl v3 v4 v3
+	FMOVD F3, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R13, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	ADD $128, R3
+	ADD $128, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	MOVD step+56(FP), R3
+	MOVD 16(RSP), R4
+	ADD R3, R4, R4
+	MOVD R4, 16(RSP)
+	MOVD pitch+48(FP), R3
+	ADD R3, R1, R1
+	MOVD 32(RSP), R3
+	ADD $-1, R3
+	MOVD R3, 32(RSP)
+	CMP $0, R3
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx8x1(SB), $48-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD R1, 16(RSP)
+	MOVD $0, R1
+	MOVD ahead+64(FP), R2
+	MOVD lines+32(FP), R3
+	MOVD R3, 32(RSP)
+
+l1:
+	MOVD 16(RSP), R3
+	MOVD floors+16(FP), R4
+	VDUP R1, V4.S4
+	MOVD $table48<>(SB), R5
+	FMOVQ 0(R5), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table50<>(SB), R5
+	FMOVQ 0(R5), F5
+	MOVD lanes+40(FP), R5
+
+l2:
+	ADD R2, R3, R6
+	PRFM (R6), PLDL2KEEP
+	ADD R2, R3, R6
+	ADD $64, R6, R6
+	PRFM (R6), PLDL2KEEP
+	FMOVQ 0(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 0(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R6
+	EOR $3, R6, R6
+	FMOVQ 16(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 16(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	FMOVQ 32(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 32(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $3, R8, R8
+	FMOVQ 48(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 48(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $3, R9, R9
+	FMOVQ 64(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 64(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $3, R10, R10
+	FMOVQ 80(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 80(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $3, R11, R11
+	FMOVQ 96(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 96(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R12
+	EOR $3, R12, R12
+	FMOVQ 112(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 112(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R13
+	EOR $3, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R6<<4, R14, R14
+	FMOVQ 0(R14), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R14
+	LSL $2, R6, R6
+	LSR R6, R14, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R7<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R7, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R8<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R8, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R9<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R9, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R10<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R10, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R11<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R11, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R12<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R12, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R13<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R13, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	ADD $128, R3
+	ADD $128, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	MOVD step+56(FP), R3
+	MOVD 16(RSP), R4
+	ADD R3, R4, R4
+	MOVD R4, 16(RSP)
+	MOVD pitch+48(FP), R3
+	ADD R3, R1, R1
+	MOVD 32(RSP), R3
+	ADD $-1, R3
+	MOVD R3, 32(RSP)
+	CMP $0, R3
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
+TEXT ·reachingInColumnsNEONx8x2(SB), $48-80
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD R1, 16(RSP)
+	MOVD $0, R1
+	MOVD ahead+64(FP), R2
+	MOVD lines+32(FP), R3
+	MOVD R3, 32(RSP)
+
+l1:
+	MOVD 16(RSP), R3
+	MOVD floors+16(FP), R4
+	VDUP R1, V4.S4
+	MOVD $table48<>(SB), R5
+	FMOVQ 0(R5), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table50<>(SB), R5
+	FMOVQ 0(R5), F5
+	MOVD lanes+40(FP), R5
+
+l2:
+	ADD R2, R3, R6
+	PRFM (R6), PLDL2KEEP
+	ADD R2, R3, R6
+	ADD $64, R6, R6
+	PRFM (R6), PLDL2KEEP
+	FMOVQ 0(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 0(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R6
+	EOR $3, R6, R6
+	FMOVQ 16(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 16(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	FMOVQ 32(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 32(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	EOR $3, R8, R8
+	FMOVQ 48(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 48(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R9
+	EOR $3, R9, R9
+	FMOVQ 64(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 64(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R10
+	EOR $3, R10, R10
+	FMOVQ 80(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 80(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R11
+	EOR $3, R11, R11
+	FMOVQ 96(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 96(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R12
+	EOR $3, R12, R12
+	FMOVQ 112(R3), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	FMOVQ 112(R4), F7
+	WORD $0x4ee634e6 // cmgt.64 v6 v7 v6
+	MOVD $table47<>(SB), R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R13
+	EOR $3, R13, R13
+	MOVD $table46<>(SB), R14
+	ADD R6<<4, R14, R14
+	FMOVQ 0(R14), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R14
+	LSL $2, R6, R6
+	LSR R6, R14, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R7<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R7, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R8<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R8, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R9<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R9, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R10<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R10, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R11<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R11, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R12<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R12, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	MOVD $table46<>(SB), R6
+	ADD R13<<4, R6, R6
+	FMOVQ 0(R6), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R6
+	LSL $2, R13, R7
+	LSR R7, R6, R6
+	AND $7, R6, R6
+	ADD R6<<2, R0, R0
+	ADD $128, R3
+	ADD $128, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	MOVD step+56(FP), R3
+	MOVD 16(RSP), R4
+	ADD R3, R4, R4
+	MOVD R4, 16(RSP)
+	MOVD pitch+48(FP), R3
+	ADD R3, R1, R1
+	MOVD 32(RSP), R3
+	ADD $-1, R3
+	MOVD R3, 32(RSP)
+	CMP $0, R3
+	BGT l1
+	MOVD places+0(FP), R1
+	SUB R1, R0, R0
+	LSR $2, R0, R0
+	MOVD R0, found+72(FP)
+	RET
+
 TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-144
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // ReachingSlack is the room that Reaching needs beyond its most: what the kernel reads at a time.
 const ReachingSlack = 4 * Group
@@ -24,4 +27,25 @@ func Reaching[K Key, E Bits](room []int32, src []E, c *Codec, floor K, most, ahe
 		return nil, false
 	}
 	return room[:found], true
+}
+
+// PlacePitch is what a line adds to a place of ReachingInColumns, and the most lanes.
+const PlacePitch = 1 << 16
+
+// ReachingInColumns returns, in order, the places of the elements that reach their column's floor: a
+// LaneTile's key for each of whole groups of columns. It reads s.Block lines, and writes to room.
+func ReachingInColumns[K Key, E Bits](room []int32, src *E, c *Codec, floors []K, s Columns) []int32 {
+	lanes, found := len(floors), 0
+	require(Size[K]() == max(4, Size[E]()) && lanes > 0 && lanes%Group == 0 && lanes <= PlacePitch &&
+		s.Block > 0 && s.Block <= math.MaxInt32/PlacePitch && s.Block*lanes <= len(room))
+	if vectorised() {
+		return room[:reachingInColumns(Size[E](), c.kind(), &room[0], unsafe.Pointer(src), address(floors), c, s.Block, lanes, PlacePitch, s.Step, s.Ahead)]
+	}
+	for line := range s.Block {
+		for lane, element := range unsafe.Slice((*E)(unsafe.Add(unsafe.Pointer(src), line*s.Step)), lanes) {
+			room[found] = int32(line*PlacePitch + lane)
+			found += One(K(KeyOf(c, element))<<spareBits[K, E]() >= floors[lane])
+		}
+	}
+	return room[:found]
 }

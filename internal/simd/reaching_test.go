@@ -40,3 +40,28 @@ func TestReaching(t *testing.T) {
 	checkReaching[int32, uint32](t, 0x7F80_0000)
 	checkReaching[int64, uint64](t, 0x7FF<<52)
 }
+
+func checkReachingInColumns[K Key, E Bits](t *testing.T) {
+	random := seeded()
+	for _, c := range codecsWithBools(Size[E]()) {
+		for trial := range 12 {
+			lanes, lines := Group*(1+trial%4), 1+random.IntN(9)
+			step := lanes + random.IntN(5)
+			src, floors := closeRivals[E](random, &c, trial, (lines-1)*step+lanes), make([]K, lanes)
+			for lane := range floors {
+				floors[lane] = K(KeyOf(&c, src[lane]))<<spareBits[K, E]() + K(random.IntN(2))
+			}
+			agree(t, []any{c, lanes, lines}, func(f *fence) []int32 {
+				room := fenced(f, make([]int32, lanes*lines))
+				return slices.Clone(ReachingInColumns(room, &fenced(f, src)[0], &c, fenced(f, floors), Columns{Block: lines, Step: step * Size[E]()}))
+			})
+		}
+	}
+}
+
+func TestReachingInColumns(t *testing.T) {
+	checkReachingInColumns[int32, uint8](t)
+	checkReachingInColumns[int32, uint16](t)
+	checkReachingInColumns[int32, uint32](t)
+	checkReachingInColumns[int64, uint64](t)
+}

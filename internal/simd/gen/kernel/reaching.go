@@ -43,3 +43,40 @@ var _ = declare(Family{
 		f.Return("found", f.ArithWith(vec.ShiftRight, f.Arith(vec.Sub, places, f.Argument("places")), 2))
 	}),
 })
+
+// reachingInColumns takes no branch on the keys, as too many reach their floors for that.
+var _ = declare(Family{
+	Name: "reachingInColumns", By: "size, kind",
+	Parameters: "places *int32, src, floors unsafe.Pointer, codec *Codec, lines, lanes, pitch, step, ahead int", Results: "found int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		eachKind(func(size, kind int) {
+			add(func(f *vec.Func) { reachingInColumns(loadCodec(f, size, kind != integers), kind) }, size, kind)
+		})
+	},
+})
+
+func reachingInColumns(c codec, kind int) {
+	f, rough, finish := c.F, roughKeys(c.Lanes, c.elementSize, kind), c.raisedFinish()
+	places, line, first, ahead := f.Argument("places"), f.Argument("src"), f.Number(0), f.Argument("ahead")
+	f.Repeat(f.Argument("lines"), func() {
+		src, floors, next := f.Copy(line), f.Argument("floors"), counter(c.Lanes, f.Splat(4, first))
+		f.CountDown(f.Argument("lanes"), Group, func() {
+			for at := 0; at < Group*c.elementSize; at += cacheLine {
+				f.PrefetchFar(vec.Address{Base: src, Index: ahead, Offset: at})
+			}
+			var keeps []vec.Scalar
+			for i, from := range c.groupAddresses(src) {
+				keeps = append(keeps, f.BitsAtLeast(c.Size, finish(rough(c.raise(c.load(from)))), f.Load(vec.At(floors, i*f.Bytes()))))
+			}
+			for _, keep := range keeps {
+				f.StorePart(vec.At(places, 0), f.Compressor(4, keep)(next()), 4*c.Count())
+				f.Set(places, f.Element(places, f.CountBits(keep), 4))
+			}
+			f.Advance(src, Group*c.elementSize)
+			f.Advance(floors, Group*c.Size)
+		})
+		f.AddTo(line, f.Argument("step"))
+		f.AddTo(first, f.Argument("pitch"))
+	})
+	f.Return("found", f.ArithWith(vec.ShiftRight, f.Arith(vec.Sub, places, f.Argument("places")), 2))
+}
