@@ -118,7 +118,7 @@ func TestMaximaOfShortRowsAndBundles(t *testing.T) {
 
 func testShort[E simd.Bits](f *fence) {
 	for trial := range trials(100) {
-		n, width := 1+logUniform(f.random, 60), logUniform(f.random, 80)
+		n, width := 1+logUniform(f.random, 1+trial%4*20), 1+logUniform(f.random, 1+trial%4*30)
 		b := randomBatch[E](f.random, f.take, 15+logUniform(f.random, 2000), 2+trial%4, 1)
 		checkOnEveryISA[E](f.t, b, func(*arena.Arena) { runWhole(f, b, 1+trial%3) })
 

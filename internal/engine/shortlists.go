@@ -30,7 +30,7 @@ func (w *worker[K, E, I]) selectShortlisted(b *Batch) (done int) {
 	for mark := w.Scratch.Mark(); done < b.Rows; done += width {
 		count := min(width, simd.RoundUp(b.Rows-done, simd.Group)) // The last strip may overlap.
 		s.strip = b.part(min(done, b.Rows-count), count)
-		if s.guessFloors(); !s.fill() {
+		if !s.guessFloors() || !s.fill() {
 			return done
 		}
 		s.finish()
@@ -42,7 +42,8 @@ func (w *worker[K, E, I]) selectShortlisted(b *Batch) (done int) {
 func (s *shortlists[K, E, I]) list(row int) []entry[E] { return s.entries[row*s.room : s.ends[row]] }
 
 // guessFloors ranks the maxima of some blocks, whose elements are spread evenly over the columns.
-func (s *shortlists[K, E, I]) guessFloors() {
+// It reports false if those of the first column have a trend.
+func (s *shortlists[K, E, I]) guessFloors() bool {
 	b := &s.strip
 	f := columnFold(b.Length, b.K)
 	lines, _ := simd.TopLines(f.rank + 1)
@@ -55,6 +56,8 @@ func (s *shortlists[K, E, I]) guessFloors() {
 	}
 	simd.Top(best, maxima, simd.Tagging[K]{Keep: -1}, new(simd.Ahead))
 	s.floors = best.Line(f.rank)
+	rises, falls := countSteps(maxima.Keys(), f.lanes/8*maxima.Pitch()/simd.Size[K]())
+	return max(rises, falls) < 7
 }
 
 // fill reports whether every list had room, and nearly all have k elements.
@@ -63,7 +66,7 @@ func (s *shortlists[K, E, I]) fill() bool {
 	for row := range b.Rows {
 		s.ends[row] = int32(row * s.room)
 	}
-	lines := shortlistChunk/b.Rows
+	lines := shortlistChunk / b.Rows
 	room := arena.Make[int32](s.Scratch, lines*b.Rows)
 	columns := simd.Columns{Step: b.Input.Step, Ahead: b.Input.Step * array.CeilDiv(leastPrefetched, b.Rows*simd.Size[E]())}
 	for first := 0; first < b.Length; first += lines {
