@@ -123,7 +123,7 @@ func testShort[E simd.Bits](f *fence) {
 		checkOnEveryISA[E](f.t, b, func(*arena.Arena) { runWhole(f, b, 1+trial%3) })
 
 		// The same rows along the middle axis of a contiguous array, long enough to be costed.
-		count := 1 + 8192/(n*width) + f.random.IntN(40)
+		count := (1+8192/(n*width))<<(trial%2*3) + f.random.IntN(40)
 		b = randomBatch[E](f.random, heap, count*width, n, 1)
 		b.Lengths = array.Plane{}
 		input := array.Contiguous(f.take(count*n*width*simd.Size[E]()), b.Element, count, n, 1, width)

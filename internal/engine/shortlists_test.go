@@ -23,7 +23,7 @@ func testShortlists[K simd.Key, E simd.Bits](f *fence) {
 		columns := array.Plane{Data: f.take(b.Rows * b.Length * simd.Size[E]()), Row: simd.Size[E](), Step: b.Rows * simd.Size[E]()}
 		array.Copy[E](columns, b.Input, b.Rows, b.Length)
 		if b.Input, b.Lengths = columns, (array.Plane{}); trial%3 == 0 {
-			mislead[E](f, b, 1+trial%2*20)
+			mislead(f, b, 1+trial%2*20, E(255*simd.One(trial%9 != 3)))
 		}
 		checkOnEveryISA[E](f.t, b, func(scratch *arena.Arena) { workerFor[K, E](b, scratch).selectStaged(b) })
 
@@ -38,14 +38,19 @@ func testShortlists[K simd.Key, E simd.Bits](f *fence) {
 	}
 }
 
-// mislead fills a batch with small numbers. Its last columns get a great one in each sampled block.
-func mislead[E simd.Bits](f *fence, b *Batch, columns int) {
+// mislead fills a batch with small numbers. Its last columns get another wherever they are sampled.
+func mislead[E simd.Bits](f *fence, b *Batch, columns int, sampled E) {
 	b.Element, b.Largest = map[int]dtype.Type{1: dtype.Uint8, 2: dtype.Uint16, 4: dtype.Uint32, 8: dtype.Uint64}[simd.Size[E]()], true
 	for i := range b.Rows * b.Length {
 		*array.At[E](b.Input, i%b.Rows, i/b.Rows) = E(f.random.IntN(200))
 	}
 	fold := columnFold(b.Length, b.K)
-	for i := range columns * fold.lanes {
-		*array.At[E](b.Input, b.Rows-1-i/fold.lanes, i%fold.lanes*fold.depth*fold.gap) = 255
+	for row := b.Rows - columns; row < b.Rows; row++ {
+		for i := range fold.lanes * fold.depth {
+			// Fewer great ones than k make a list short, and small ones make it overflow.
+			if sampled == 0 || i%fold.depth == 0 {
+				*array.At[E](b.Input, row, i*fold.gap) = sampled
+			}
+		}
 	}
 }
