@@ -42,6 +42,8 @@ func laneCycles(b *Batch, r route) float64 {
 		line = 4*p.pass + (0.6+0.25*float64(size))*lanes
 	case blocks > 0: // The longer the strip, the more elements have left the caches again.
 		line += lanes * min(max(4.5, float64(b.Length*min(b.Rows*size, 4096))/(80<<10)), 24)
+	case lines > mostStreams: // The keys of a strip do not stay in the L1 cache.
+		line += 2 * p.pass
 	}
 	if b.Indices.Step == b.Index.Size() && r.method == byLanesOfRows {
 		result = 3.8

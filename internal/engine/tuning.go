@@ -272,8 +272,9 @@ func sortsWhole(n, k int) bool { return 2*n <= 3*survivorLimit(k) }
 func foldsRow(n, k int) bool { return k <= mostFolded && n >= 6*k }
 
 // runsMaximum reports whether byMaximum can serve a row. On longer ones pruning is as fast, and polls.
+// Its pass over bytes is twice as fast, which soon repays setting it up.
 func runsMaximum(n, k, size int) bool {
-	return k == 1 && n*size >= simd.ShortestBest && n <= array.PollGap
+	return k == 1 && n*size >= simd.ShortestBest && n <= array.PollGap>>(5*simd.One(size == 1))
 }
 
 // runsColumnMaxima reports whether byColumnMaxima serves a batch. It spares short rows the lanes' several
