@@ -98,7 +98,9 @@ def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteRe
         bias = reals("bias", bias, wide)
     chosen: RouteResult = go.Route(logits, bias, *router, both)
     if logits.requires_grad and torch_memory.is_grad_enabled():
-        return RouteResult(gradients.tie_eagerly(logits, *chosen, router), chosen.indices)
+        weights, indices = chosen
+        weights = gradients.tie_eagerly(logits, weights, indices, router)
+        return tuple.__new__(RouteResult, (weights, indices))
     return chosen
 
 
