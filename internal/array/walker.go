@@ -131,6 +131,10 @@ func (w *walker) divide(cost Cost, threads int) int {
 	}
 	if cost.Grain > 1 {
 		w.rowsPerTask = min(CeilDiv(w.rowsPerTask, cost.Grain)*cost.Grain, CeilDiv(rows, threads))
+		// Of a few such long tasks, one left over would keep the other threads waiting.
+		if tasks := CeilDiv(rows, w.rowsPerTask); threads < tasks && tasks < 4*threads && tasks%threads > 0 {
+			w.rowsPerTask = simd.RoundUp(CeilDiv(rows, tasks-tasks%threads), min(cost.Grain&-cost.Grain, simd.Group))
+		}
 	}
 	return threads
 }

@@ -164,7 +164,11 @@ func testRoutes[K simd.Key, E simd.Bits](t *testing.T) {
 	random, taken := rand.New(rand.NewPCG(uint64(simd.Size[E]()), 7)), map[method]int{}
 	for trial := range trials(600) {
 		n := logUniform(random, 20_000)
-		b := randomBatch[E](random, heap, logUniform(random, min(100, 60_000/n)), n, logUniform(random, []int{1, n, n, n, n}[trial%5]))
+		rows := logUniform(random, min(100, 60_000/n))
+		if trial%10 == 0 { // for the two running maxima
+			rows, n = 40, []int{3, 700}[trial/10%2]
+		}
+		b := randomBatch[E](random, heap, rows, n, logUniform(random, []int{1, n, n, n, n}[trial%5]))
 		forced, cycles := laneRouteFor(b)
 		if trial%4 == 0 && b.Lengths.Data == nil && n >= 1000 {
 			forced = partitionRoute(&b.Goal, n, simd.Group*random.IntN(2), 1+random.IntN(3), 1<<20)
