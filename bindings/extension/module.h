@@ -5,6 +5,7 @@
 #endif
 #include <Python.h>
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -165,7 +165,10 @@ static operand *move_to_heap(const operand *given, int count) {
     if (!moved)
         return (operand *)PyErr_NoMemory();
     for (int i = 0; i < count; i++) {
-        moved[i] = given[i];
+        size_t axes = given[i].rank * sizeof(int64_t); // The unused axes are nearly all of it.
+        memcpy(&moved[i], &given[i], offsetof(operand, shape) + axes);
+        memcpy(moved[i].strides, given[i].strides, axes);
+        moved[i].number = given[i].number;
         if (given[i].data == (char *)&given[i].number)
             moved[i].data = (char *)&moved[i].number;
     }
