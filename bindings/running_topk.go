@@ -43,6 +43,9 @@ func RunningMerge(settings, state, excludedStarts, excludedIDs, values, indices 
 
 // RunningResult writes the best so far.
 func RunningResult(settings, state, excludedStarts, excludedIDs, values, indices Operand) error {
+	if indices.absent() { // RunningWords has checked the settings.
+		return nil
+	}
 	job := fused.Result{Running: resumed(settings, state, excludedStarts, excludedIDs)}
 	job.Values, job.Indices = values.output(job.Rows*job.K), indices.output(job.Rows*job.K)
 	return run(&job, job.RunContext, 50*values.work())

@@ -111,6 +111,18 @@ check_jobs()
 """)
 
 
+@linux_only
+def test_an_accumulator_outlives_a_result_that_does_not_fit():
+    run("""
+        pypto.set_num_threads(1)
+        best = pypto.host.RunningTopK(2**22)
+        best.update(np.float32([[1, 3, 2]] * 2))
+        with capped(16), raises(MemoryError):
+            best.result()
+        assert best.result().indices[:, :4].tolist() == [[1, 2, 0, -1]] * 2
+    """)
+
+
 def test_torch_compile_runs_the_other_jobs_between_its_graphs(torch):
     def program(x):
         best = pypto.host.RunningTopK(2, exclude=([0], [1]))
