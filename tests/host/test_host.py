@@ -89,7 +89,7 @@ def test_a_tensor_gives_arrays_from_its_valid_part():
     assert topk(window, 1).values.tolist() == [[9], [7]]
 
 
-@pytest.mark.parametrize("x", [2.5, np.float32(2.5), np.array(2.5)])
+@pytest.mark.parametrize("x", [2.5, np.float32(2.5), np.array(2.5), np.array(2.5, ">f4")])
 @pytest.mark.parametrize(("k", "dim"), [(1, -1), (1, 0), (0, 0)])
 def test_a_scalar_is_its_own_result(x, k, dim):
     values, indices = topk(x, k, dim)

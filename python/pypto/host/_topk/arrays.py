@@ -43,7 +43,7 @@ def select(data: Any, options: Options, lengths: object, out: object) -> TopKRes
 
 def _valid_front(x: Array, lengths: Array | None, options: Options) -> Array:
     """Leave out the end of the axis, if it lies beyond k and every length."""
-    if lengths is None or lengths.size == 0 or lengths.min() < 0:  # Go refuses the last.
+    if lengths is None or not (x.ndim and lengths.size) or lengths.min() < 0:  # Go refuses < 0.
         return x
     end = max(int(lengths.max()), options.k)
     return x[(*[slice(None)] * options.dim, slice(end))]
