@@ -42,8 +42,8 @@ func boldFold(n, k int) fold {
 	return fold{lanes, depth, n / depth, 0, rank, true}
 }
 
-// columnFold is a bold fold that reads at most a fifth of a column, and fails in one of a thousand or two.
-// Its lanes follow each other.
+// columnFold is a guess that reads at most a fifth of a column, and fails in one of a thousand or two.
+// Its lanes follow each other, so it is not for floorOf.
 func columnFold(n, k int) fold {
 	lanes := min(max(simd.SampleSize, 1<<log2(k/3)), longestFolded)
 	depth := max(1, min(n/(5*lanes), n/k))

@@ -239,7 +239,7 @@ func shortlistsColumns(b *Batch) bool {
 }
 
 // shortlistRoom is some five standard deviations above a list's length. It is an odd number of
-// cache lines, so that lists do not compete for cache sets.
+// cache lines, or of pairs for 8-byte elements, so that lists do not compete for cache sets.
 func shortlistRoom(k int) int { return simd.RoundUp(2*k+min(k, 400)+300, 8) | 8 }
 
 // shortlistStrip is how many columns are listed together: whole groups, or none.
@@ -301,7 +301,7 @@ func repaysBundles(goal *Goal, n, width int) bool {
 	return goal.K == 1 && n > 1 && width > 1 && n*width*size <= tileBytes && idle <= mostIdleSteps && (width > 2 || n <= longestPairs)
 }
 
-// columnTile is how many rows or bundles of byColumnMaxima, with their results, fill half the L1 cache.
+// columnTile is how many rows or bundles of byColumnMaxima, with their results, fill a third of the L1 cache.
 func columnTile(b *Batch) int {
 	return max(1, tileBytes/3/(max(b.Input.Row, b.Length*b.Element.Size())+24*max(1, b.width)))
 }
