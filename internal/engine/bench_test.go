@@ -46,7 +46,8 @@ func normalBatch[E simd.Bits](s shape, element dtype.Type) *Batch {
 	if s.stepped {
 		step = 2
 	}
-	input, drawn := arena.Make[E](&benchMemory, s.rows*s.n*step), normals()
+	skipped := 16 / simd.Size[E]() // NumPy's large arrays start this far into a cache line.
+	input, drawn := arena.Make[E](&benchMemory, skipped+s.rows*s.n*step)[skipped:], normals()
 	for i := range input {
 		input[i] = E(floatBits(drawn[i%len(drawn)]*(1+float64(i/len(drawn))/1024), 64-8*simd.Size[E]()))
 	}

@@ -12991,6 +12991,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13069,6 +13070,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13167,6 +13169,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13265,6 +13268,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13339,6 +13343,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13431,6 +13436,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13523,6 +13529,7 @@ l2:
 	ADDQ       $-16, R9
 	TESTQ      R9, R9
 	JGT        l2
+	PREFETCHT1 -1(DI)(DX*1)
 	MOVQ       step+56(FP), DI
 	LEAQ       (BX)(DI*1), BX
 	MOVQ       pitch+48(FP), DI
@@ -13634,6 +13641,7 @@ l2:
 	ADDQ       $-16, DI
 	TESTQ      DI, DI
 	JGT        l2
+	PREFETCHT1 -1(DX)(CX*1)
 	MOVQ       step+56(FP), DX
 	MOVQ       (R14), SI
 	LEAQ       (SI)(DX*1), SI
@@ -13783,6 +13791,7 @@ l2:
 	ADDQ       $-16, DI
 	TESTQ      DI, DI
 	JGT        l2
+	PREFETCHT1 -1(DX)(CX*1)
 	MOVQ       step+56(FP), DX
 	MOVQ       (R14), SI
 	LEAQ       (SI)(DX*1), SI
@@ -13932,6 +13941,7 @@ l2:
 	ADDQ       $-16, DI
 	TESTQ      DI, DI
 	JGT        l2
+	PREFETCHT1 -1(DX)(CX*1)
 	MOVQ       step+56(FP), DX
 	MOVQ       (R14), SI
 	LEAQ       (SI)(DX*1), SI

@@ -12213,6 +12213,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12269,6 +12270,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12341,6 +12343,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12413,6 +12416,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12466,6 +12470,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12533,6 +12538,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12600,6 +12606,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12665,6 +12672,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12748,6 +12756,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI
@@ -12831,6 +12840,7 @@ l2:
 	ADDQ        $-16, R9
 	TESTQ       R9, R9
 	JGT         l2
+	PREFETCHT1  -1(DI)(DX*1)
 	MOVQ        step+56(FP), DI
 	LEAQ        (BX)(DI*1), BX
 	MOVQ        pitch+48(FP), DI

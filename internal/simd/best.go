@@ -17,7 +17,7 @@ func FirstBest[E Bits](room *BestRoom, src *E, c *Codec, rows, length, stride in
 	bytes, places := length*Size[E](), room.places[:rows]
 	require(rows > 0 && bytes >= ShortestBest && length <= math.MaxInt32)
 	if vectorised() {
-		ahead := PrefetchDistance / 4
+		ahead := PrefetchDistance
 		if bytes < ahead && stride > 2*bytes { // The memory between the rows is of no use.
 			ahead = stride * (ahead / bytes)
 		}

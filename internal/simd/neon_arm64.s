@@ -19059,6 +19059,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -19200,6 +19203,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -19381,6 +19387,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -19562,6 +19571,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -19693,6 +19705,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -19862,6 +19877,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -20031,6 +20049,9 @@ l2:
 	ADD $-16, R7
 	CMP $0, R7
 	BGT l2
+	ADD R3, R5, R5
+	ADD $-1, R5, R5
+	PRFM (R5), PLDL2KEEP
 	MOVD step+56(FP), R5
 	ADD R5, R1, R1
 	MOVD pitch+48(FP), R5
@@ -20255,6 +20276,9 @@ l2:
 	ADD $-16, R5
 	CMP $0, R5
 	BGT l2
+	ADD R2, R3, R3
+	ADD $-1, R3, R3
+	PRFM (R3), PLDL2KEEP
 	MOVD step+56(FP), R3
 	MOVD 16(RSP), R4
 	ADD R3, R4, R4
@@ -20557,6 +20581,9 @@ l2:
 	ADD $-16, R5
 	CMP $0, R5
 	BGT l2
+	ADD R2, R3, R3
+	ADD $-1, R3, R3
+	PRFM (R3), PLDL2KEEP
 	MOVD step+56(FP), R3
 	MOVD 16(RSP), R4
 	ADD R3, R4, R4
@@ -20859,6 +20886,9 @@ l2:
 	ADD $-16, R5
 	CMP $0, R5
 	BGT l2
+	ADD R2, R3, R3
+	ADD $-1, R3, R3
+	PRFM (R3), PLDL2KEEP
 	MOVD step+56(FP), R3
 	MOVD 16(RSP), R4
 	ADD R3, R4, R4

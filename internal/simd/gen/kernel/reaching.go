@@ -75,6 +75,8 @@ func reachingInColumns(c codec, kind int) {
 			f.Advance(src, Group*c.elementSize)
 			f.Advance(floors, Group*c.Size)
 		})
+		// Columns seldom start with a cache line, so they end in one more.
+		f.PrefetchFar(vec.Address{Base: src, Index: ahead, Offset: -1})
 		f.AddTo(line, f.Argument("step"))
 		f.AddTo(first, f.Argument("pitch"))
 	})
