@@ -59,7 +59,7 @@ const (
 	// tileBytes is a tile's keys with the rows that they come from: about the L1 cache.
 	tileBytes = 48 << 10
 	// mostAcross is the blocks or Groups, and longestAcross the bytes of keys, of a row whose maxima go straight to a tile.
-	mostAcross, longestAcross = 26, 3000
+	mostAcross, longestAcross = 26, 1600
 	// mostStreams is the lines of columns that memory serves well at once, however short their stretches.
 	mostStreams = 24
 	// stripBytes keeps the keys of a strip of columns in the L2 cache.
@@ -134,9 +134,9 @@ const (
 
 // tileLanes is how many rows share a tile: the more, the fewer calls, but the L1 cache should hold them.
 func tileLanes(b *Batch, r route) int {
-	size, lines := b.Element.Size(), b.Length
-	if r.block > 0 {
-		lines = b.Length>>log2(r.block) + b.K*r.block
+	size, lines, room := b.Element.Size(), b.Length, tileBytes
+	if r.block > 0 { // Few of the elements are read twice, so the L2 cache may do for them.
+		lines, room = b.Length>>log2(r.block)+b.K*r.block, tileBytes<<(2*simd.One(simd.Tuned().WideTiles))
 	}
 	bytes := lines * max(4, size)
 	switch r.method {
@@ -147,7 +147,7 @@ func tileLanes(b *Batch, r route) int {
 		bytes += b.Length*min(abs(b.Input.Step), 64) + 2*b.K*min(abs(b.Indices.Step), 64)
 	}
 	lanes := simd.MostLanes
-	for lanes > simd.Group && lanes*bytes > tileBytes {
+	for lanes > simd.Group && lanes*bytes > room {
 		lanes /= 2
 	}
 	return lanes

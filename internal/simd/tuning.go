@@ -12,6 +12,8 @@ type Tuning struct {
 	Pass float64
 	// StreamsUnaided says that long blocks are read faster without software prefetch.
 	StreamsUnaided bool
+	// WideTiles says that a kernel on 16 rows is so brief that calls cost more than misses of the L1 cache.
+	WideTiles bool
 }
 
 // The x86 figures were fitted on Ice Lake. NEON's are worked out for cores with four vector pipes,
@@ -19,10 +21,10 @@ type Tuning struct {
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
 		byNumber[number] = map[Name]Tuning{
-			AVX512:   {1, 2.1, 1, isZen4},
-			AVX2:     {1.45, 6.5, 1.7, isZen4},
-			NEON:     {2, 7, 2.5, false},
-			Portable: {24, 24, 16, false},
+			AVX512:   {1, 2.1, 1, isZen4, true},
+			AVX2:     {1.45, 6.5, 1.7, isZen4, false},
+			NEON:     {2, 7, 2.5, false, false},
+			Portable: {24, 24, 16, false, false},
 		}[set.name]
 	}
 	return byNumber
