@@ -225,3 +225,26 @@ func whileInverting[E simd.Bits](b *Batch, run func()) {
 	<-started
 	run()
 }
+
+func TestWideColumnsStartAnywhereInACacheLine(t *testing.T) {
+	forEachWidth(t, testWideColumns[int32, uint8], testWideColumns[int32, uint16], testWideColumns[int32, uint32], testWideColumns[int64, uint64])
+}
+
+func testWideColumns[K simd.Key, E simd.Bits](f *fence) {
+	size, served := simd.Size[E](), 0
+	for range trials(24) {
+		b := randomBatch[E](f.random, f.take, 2048/size+f.random.IntN(64), 8+f.random.IntN(70), 2+f.random.IntN(5))
+		step, skipped := simd.RoundUp(b.Rows*size, 64), f.random.IntN(64/size)
+		columns := array.Plane{Data: f.take((b.Length-1)*step + (skipped+b.Rows)*size), Row: size, Step: step}.From(skipped, 0)
+		array.Copy[E](columns, b.Input, b.Rows, b.Length)
+		b.Input = columns
+		if r, fits := laneRouteWith(b, 2*f.random.IntN(3)); fits {
+			served += simd.One(r.method == byLanesOfColumns && columnsBeforeLine(b) > 0)
+			checkOnEveryISA[E](f.t, b, func(scratch *arena.Arena) { workerFor[K, E](b, scratch).follow(b, r) })
+		}
+		f.free()
+	}
+	if served == 0 {
+		f.t.Error("no batch had columns before a cache line")
+	}
+}

@@ -30,6 +30,11 @@ type laneRoute[K simd.Key, E simd.Bits, I indexType] struct {
 
 // selectInLanes serves the rows that fill tiles, and then the others.
 func (w *worker[K, E, I]) selectInLanes(b *Batch, route route) {
+	if lead := columnsBeforeLine(b); lead > 0 && route.method == byLanesOfColumns {
+		first, aligned := b.part(0, simd.RoundUp(lead, simd.Group)), b.part(lead, b.Rows-lead)
+		w.selectTiles(&first, route, first.Rows)
+		b = &aligned
+	}
 	lanes := min(b.Rows, tileLanes(b, route))
 	if route.method == byLanesOfColumns && lanes > simd.Group {
 		lanes &^= simd.Group - 1

@@ -201,6 +201,16 @@ func stripTiles(lines, lanes, size, block int) int {
 	return max(1, min(4096/size, room/(lines*max(4, size)))/lanes)
 }
 
+// columnsBeforeLine is how many columns are best served apart, so that the others start with a cache
+// line. A line that two Groups share may have left the cache between their reads.
+func columnsBeforeLine(b *Batch) int {
+	size := b.Element.Size()
+	if b.Input.Step%64 != 0 || b.Rows*size < 2048 {
+		return 0
+	}
+	return int(-uintptr(b.Input.Data)%64) / size
+}
+
 // columnsAhead is the distance to prefetch in a strip of width bytes: in a short strip that to the
 // next one, and otherwise some kilobytes further down.
 func columnsAhead(width, block, blocks, step int) int {
