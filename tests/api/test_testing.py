@@ -213,3 +213,10 @@ def test_slots_past_the_valid_length_must_be_filled_up():
     for value, index in [(7, 3), (0, -1), (-INF, 0)]:
         with pytest.raises(AssertionError, match="position 3: past the valid length 3"):
             assert_topk(window, [9, 4, 3, value], [1, 2, 0, index])
+
+
+@pytest.mark.parametrize(("largest", "order"), [(True, [0, 1, 3, 2]), (False, [2, 0, 1, 3])])
+def test_true_values_tie_whatever_their_bytes(largest, order):
+    x = np.uint8([2, 1, 0, 255]).view(bool)
+    assert reference_topk(x, 4, largest=largest).indices.tolist() == order
+    assert_topk(x, *pypto.host.topk(x, 4, largest=largest), largest=largest)

@@ -87,6 +87,8 @@ def ranking(array: Array, axis: int, largest: object, nan: object) -> Array:
         arguments.boolean("largest", largest),
         arguments.one_of("nan", nan, get_args(NaNOrder)),
     )
+    if array.dtype == bool:  # NumPy sorts by the byte, which in a view may be above 1.
+        array = array.view(np.uint8) != 0
     if not is_float(array):
         # Inverting the bits reverses the order, and unlike negation cannot overflow.
         return np.argsort(~array if descending else array, axis, kind="stable")
