@@ -10,7 +10,7 @@ import (
 // strip, lists the few elements that reach it, and selects from those as from ragged rows.
 type shortlists[K simd.Key, E simd.Bits, I indexType] struct {
 	*worker[K, E, I]
-	strip   Batch
+	strip   *Batch // by value, it would take the worker to the heap
 	floors  []K
 	room    int // of each list
 	entries []entry[E]
@@ -26,10 +26,11 @@ type entry[E simd.Bits] struct {
 func (w *worker[K, E, I]) selectShortlisted(b *Batch) (done int) {
 	defer w.Scratch.Release(w.Scratch.Mark())
 	room, width := shortlistRoom(b.K), shortlistStrip(b)
-	s := shortlists[K, E, I]{worker: w, room: room, entries: arena.Make[entry[E]](w.Scratch, width*room), ends: arena.Make[int32](w.Scratch, width)}
+	var strip Batch
+	s := shortlists[K, E, I]{worker: w, strip: &strip, room: room, entries: arena.Make[entry[E]](w.Scratch, width*room), ends: arena.Make[int32](w.Scratch, width)}
 	for mark := w.Scratch.Mark(); done < b.Rows; done += width {
 		count := min(width, simd.RoundUp(b.Rows-done, simd.Group)) // The last strip may overlap.
-		s.strip = b.part(min(done, b.Rows-count), count)
+		strip = b.part(min(done, b.Rows-count), count)
 		if !s.guessFloors() || !s.fill() {
 			return done
 		}
@@ -44,7 +45,7 @@ func (s *shortlists[K, E, I]) list(row int) []entry[E] { return s.entries[row*s.
 // guessFloors ranks the maxima of some blocks, whose elements are spread evenly over the columns.
 // It reports false if those of the first column have a trend.
 func (s *shortlists[K, E, I]) guessFloors() bool {
-	b := &s.strip
+	b := s.strip
 	f := columnFold(b.Length, b.K)
 	lines, _ := simd.TopLines(f.rank + 1)
 	maxima, best := simd.MakeTile[K](s.Scratch, f.lanes, b.Rows), simd.MakeTile[K](s.Scratch, lines, b.Rows)
@@ -62,7 +63,7 @@ func (s *shortlists[K, E, I]) guessFloors() bool {
 
 // fill reports whether every list had room, and nearly all have k elements.
 func (s *shortlists[K, E, I]) fill() bool {
-	b := &s.strip
+	b := s.strip
 	for row := range b.Rows {
 		s.ends[row] = int32(row * s.room)
 	}
@@ -104,7 +105,7 @@ func (s *shortlists[K, E, I]) add(places []int32, first int) bool {
 
 // finish selects from the lists, and does again the columns whose floor was too high.
 func (s *shortlists[K, E, I]) finish() {
-	b, tile := &s.strip, min(s.strip.Rows, outputTile(s.strip.K))
+	b, tile := s.strip, min(s.strip.Rows, outputTile(s.strip.K))
 	lengths := arena.Make[int64](s.Scratch, tile)
 	lists := Batch{
 		Goal: b.Goal, Length: s.room, Input: makePlane[E](s.Scratch, tile, s.room), Lengths: array.PlaneOf(lengths, 1),
