@@ -49,18 +49,15 @@ func list[T any](o Operand) []T {
 	if o.absent() {
 		return nil
 	}
-	d := o.descriptor()
-	bytes := d.element.Size()
-	for axis := d.rank - 1; axis >= 0; axis-- {
-		if d.shape[axis] > 1 && d.strides[axis] != bytes && o.work() > 0 {
-			panic("an operand is not contiguous")
-		}
-		bytes *= d.shape[axis]
+	a := o.array()
+	if !a.IsContiguous() {
+		panic("an operand is not contiguous")
 	}
+	bytes := a.Size() * a.DType.Size()
 	if bytes == 0 {
 		return []T{}
 	}
-	return unsafe.Slice((*T)(d.data), bytes/int(unsafe.Sizeof(*new(T))))
+	return unsafe.Slice((*T)(a.Data), bytes/int(unsafe.Sizeof(*new(T))))
 }
 
 // output returns the address of a contiguous result, to which a job will write count elements.

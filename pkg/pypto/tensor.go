@@ -123,14 +123,9 @@ func Elements[T Element](t *Tensor) ([]T, error) {
 }
 
 func (t *Tensor) rowMajor() bool {
-	stride := t.DataType().Size()
-	for axis, size := range slices.Backward(t.shape) {
-		if t.backed[axis] != size || size > 1 && t.valid.Strides[axis] != stride {
-			return false
-		}
-		stride *= size
-	}
-	return true
+	whole := t.valid
+	whole.Shape = t.shape
+	return slices.Equal(t.backed, t.shape) && whole.IsContiguous()
 }
 
 // Shape returns the size of each axis.
