@@ -71,11 +71,16 @@ func floorOf[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd
 		simd.ColumnMaxima(simd.TileOf(maxima[:f.deeper]), &row[0], codec, columns)
 	}
 	floor := simd.Lowest[K]()
-	if rises, falls := countSteps(maxima, f.lanes/8); !f.bold || rises > 0 && falls > 0 {
+	if !f.bold || risesAndFalls(maxima) {
 		floor = nthBest(scratch, maxima, f.rank) >> (8 * (simd.Size[K]() - simd.Size[E]()))
 	}
 	scratch.Release(mark)
 	return floor
+}
+
+func risesAndFalls[K simd.Key](maxima []K) bool {
+	rises, falls := countSteps(maxima, len(maxima)/8)
+	return rises > 0 && falls > 0
 }
 
 // floorOfKeys is floorOf for a row of keys.
