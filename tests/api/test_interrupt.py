@@ -18,6 +18,7 @@ def stop(turn):
     if turn == 2:
         raise KeyboardInterrupt
 row = np.random.default_rng(0).random(2**24, np.float32)
+pypto.set_num_threads(2)  # With many cores, no call would be lengthy.
 check()
 """
 

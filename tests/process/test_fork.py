@@ -72,18 +72,17 @@ def test_child_keeps_settings_tensors_and_plans():
     """)
 
 
-def test_child_forked_by_a_signal_handler_finishes_the_interrupted_call():
+def test_child_forked_by_a_signal_handler_starts_the_interrupted_call_over():
     run("""
         out = np.zeros((2**23, 1), np.float32), np.zeros((2**23, 1), np.int64)
-        parent, rows_at_fork = os.getpid(), []
+        parent, first_rows = os.getpid(), out[1][:64]
         def tick(*_):
-            done = np.count_nonzero(out[1][:100_000])
-            if done and not rows_at_fork:
-                rows_at_fork.append(done)
+            if first_rows.all():
+                if os.getpid() != parent:
+                    os._exit(int((first_rows != 2**22 - 1).any()))
                 if child := os.fork():
                     os._exit(os.waitpid(child, 0)[1] != 0)
-            elif rows_at_fork and done > rows_at_fork[0]:
-                os._exit(int((out[1][:done] != 2**22 - 1).any()))
+                first_rows[:] = 0  # What the parent's threads wrote says nothing of the child.
             signal.setitimer(signal.ITIMER_REAL, 0.05)
         signal.signal(signal.SIGALRM, tick)
         tick()

@@ -160,10 +160,10 @@ def test_first_call_from_a_pinned_thread(cores):
             assert pypto.get_num_threads() == {cores}
             pypto.set_num_threads(16)
             work_hard()
-            time.sleep(0.1)  # A worker keeps off the caller's CPU until it has woken.
-            threads = cpus_of_threads()
-            assert threads.pop(threading.get_native_id()) == {{min(everywhere)}}
-            assert threads.keys() > others and all(cpus == everywhere for cpus in threads.values())
+            assert os.sched_getaffinity(0) == {{min(everywhere)}}
+            assert len(cpus_of_threads().keys() - others) > 1
+            # A worker keeps off the caller's CPU until it has woken.
+            wait_until(lambda: sum(cpus != everywhere for cpus in cpus_of_threads().values()) == 1)
         thread = threading.Thread(target=pinned)
         thread.start()
         thread.join()
