@@ -112,7 +112,10 @@ func rowCycles(n, k, size int) float64 {
 	pruning := 0.95 * p.pass * float64(n)
 	if prunesBlocks(n, k) {
 		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))
-	} else if !sortsWhole(n, k) && !foldsRow(n, k) {
+	} else if sortsWhole(n, k) {
+		// The losers are sorted too. For other widths, the lanes' price is as much too low.
+		pruning += 2 * p.pass * float64((n-k)*simd.One(size == 4))
+	} else if !foldsRow(n, k) {
 		pruning += 200
 	}
 	result := 6.6 + 0.8*p.pass*float64(min(log2(k|1)+1, 12))

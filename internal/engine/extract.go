@@ -10,6 +10,7 @@ import (
 // Writing a tile's results can take as long as finding them. So the two usual layouts have loops
 // that are unrolled along their dense direction, and step pointers rather than multiply. A pointer
 // may end up outside its array, but no call follows at which the collector would see it.
+// Stores to one cache line stand together, as a CPU can commit those in pairs.
 
 // cursor is a place in the outputs, and the bytes from there to the next.
 type cursor struct {
@@ -85,10 +86,9 @@ func extractFours[K simd.Key, E simd.Bits, I indexType](position *K, count, gap 
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(position); count > 0; count-- {
 		values, indices := (*[4]E)(to.value), (*[4]I)(to.index)
-		a, b := below[K](lane, 0), below[K](lane, 1)
-		values[0], values[1], indices[0], indices[1] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
-		a, b = below[K](lane, 2), below[K](lane, 3)
-		values[2], values[3], indices[2], indices[3] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
+		a, b, c, d := below[K](lane, 0), below[K](lane, 1), below[K](lane, 2), below[K](lane, 3)
+		indices[0], indices[1], indices[2], indices[3] = I(a), I(b), I(c), I(d)
+		values[0], values[1], values[2], values[3] = element[E](row, a*size), element[E](row, b*size), element[E](row, c*size), element[E](row, d*size)
 		lane, row = unsafe.Add(lane, gap), unsafe.Add(row, rowGap)
 		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
 	}

@@ -52,8 +52,12 @@ func columnFold(n, k int) fold {
 
 // likelyRank returns how many lanes hold one of the best k of n keys, some standard deviations up.
 func likelyRank(n, k, lanes, depth int, deviations float64) int {
-	share := float64(k) / float64(n)
-	misses := math.Pow(1-share, float64(depth))
+	share, misses := float64(k)/float64(n), 1.0
+	for power, rest := 1-share, depth; rest > 0; power, rest = power*power, rest>>1 { // math.Pow would show in a short row.
+		if rest&1 == 1 {
+			misses *= power
+		}
+	}
 	// There are exactly k such keys, which takes the second term from a binomial's variance.
 	slope := float64(lanes*depth) * misses
 	variance := float64(lanes)*misses*(1-misses) - slope*slope*share/float64(n-k)

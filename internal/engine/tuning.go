@@ -276,7 +276,10 @@ func maximumCost(b *Batch) float64 {
 func prunesBlocks(n, k int) bool { return n >= max(48*k, 2048) }
 
 // sortsWhole reports whether pruning a row would cost more than sorting what it drops.
-func sortsWhole(n, k int) bool { return 2*n <= 3*survivorLimit(k) }
+func sortsWhole(n, k int) bool {
+	limit := survivorLimit(k)
+	return n <= limit+min(limit/2, limit/4+96)
+}
 
 // foldsRow reports whether a row's floor comes from a safe fold, rather than a guess.
 func foldsRow(n, k int) bool { return k <= mostFolded && n >= 6*k }

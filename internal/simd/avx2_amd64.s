@@ -10052,6 +10052,76 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·tagsAVX2x4(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         mask+24(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         count+16(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ    SI, DI
+	CMPQ    DX, SI
+	CMOVQLT DX, DI
+	LEAQ    (BX)(DI*4), R8
+	LEAQ    (AX)(DI*4), DI
+	VMOVDQU (R8), Y1
+	VPAND   Y0, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, (DI)
+	VMOVDQU 32(R8), Y1
+	VPAND   Y0, Y1, Y1
+	VPXOR   Y0, Y1, Y1
+	VMOVDQU Y1, 32(DI)
+	ADDQ    $+16, DX
+	CMPQ    DX, CX
+	JLT     l1
+	VZEROUPPER
+	RET
+
+TEXT ·tagsAVX2x8(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         mask+24(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         count+16(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ      SI, DI
+	CMPQ      DX, SI
+	CMOVQLT   DX, DI
+	LEAQ      (BX)(DI*4), R8
+	LEAQ      (AX)(DI*8), DI
+	VPMOVZXDQ (R8), Y1
+	VPAND     Y0, Y1, Y1
+	VPXOR     Y0, Y1, Y1
+	VMOVDQU   Y1, (DI)
+	VPMOVZXDQ 16(R8), Y1
+	VPAND     Y0, Y1, Y1
+	VPXOR     Y0, Y1, Y1
+	VMOVDQU   Y1, 32(DI)
+	VPMOVZXDQ 32(R8), Y1
+	VPAND     Y0, Y1, Y1
+	VPXOR     Y0, Y1, Y1
+	VMOVDQU   Y1, 64(DI)
+	VPMOVZXDQ 48(R8), Y1
+	VPAND     Y0, Y1, Y1
+	VPXOR     Y0, Y1, Y1
+	VMOVDQU   Y1, 96(DI)
+	ADDQ      $+16, DX
+	CMPQ      DX, CX
+	JLT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·fetchAVX2(SB), NOSPLIT, $0-32
 	MOVQ from+0(FP), AX
 	MOVQ rows+16(FP), BX

@@ -10526,6 +10526,64 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·tagsAVX512x4(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         mask+24(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         count+16(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ      SI, DI
+	CMPQ      DX, SI
+	CMOVQLT   DX, DI
+	LEAQ      (BX)(DI*4), R8
+	LEAQ      (AX)(DI*4), DI
+	VMOVDQU64 (R8), Z1
+	VPANDD    Z0, Z1, Z1
+	VPXORD    Z0, Z1, Z1
+	VMOVDQU64 Z1, (DI)
+	ADDQ      $+16, DX
+	CMPQ      DX, CX
+	JLT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·tagsAVX512x8(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         mask+24(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         count+16(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ      SI, DI
+	CMPQ      DX, SI
+	CMOVQLT   DX, DI
+	LEAQ      (BX)(DI*4), R8
+	LEAQ      (AX)(DI*8), DI
+	VPMOVZXDQ (R8), Z1
+	VPANDD    Z0, Z1, Z1
+	VPXORD    Z0, Z1, Z1
+	VMOVDQU64 Z1, (DI)
+	VPMOVZXDQ 32(R8), Z1
+	VPANDD    Z0, Z1, Z1
+	VPXORD    Z0, Z1, Z1
+	VMOVDQU64 Z1, 64(DI)
+	ADDQ      $+16, DX
+	CMPQ      DX, CX
+	JLT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·fetchAVX512(SB), NOSPLIT, $0-32
 	MOVQ from+0(FP), AX
 	MOVQ rows+16(FP), BX

@@ -1471,6 +1471,36 @@ func widenBytesAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenBytesAVX2x1(dst, src unsafe.Pointer, count int)
 
+func tags(size int, dst unsafe.Pointer, words *int32, count int, mask int64) {
+	switch active<<10 | size {
+	case 0x404:
+		tagsAVX512x4(dst, words, count, mask)
+		return
+	case 0x408:
+		tagsAVX512x8(dst, words, count, mask)
+		return
+	case 0x804:
+		tagsAVX2x4(dst, words, count, mask)
+		return
+	case 0x808:
+		tagsAVX2x8(dst, words, count, mask)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func tagsAVX512x4(dst unsafe.Pointer, words *int32, count int, mask int64)
+
+//go:noescape
+func tagsAVX512x8(dst unsafe.Pointer, words *int32, count int, mask int64)
+
+//go:noescape
+func tagsAVX2x4(dst unsafe.Pointer, words *int32, count int, mask int64)
+
+//go:noescape
+func tagsAVX2x8(dst unsafe.Pointer, words *int32, count int, mask int64)
+
 func fetch(from uintptr, bytes, rows, stride int) {
 	switch active {
 	case 0x1:

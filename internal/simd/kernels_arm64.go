@@ -807,6 +807,24 @@ func widenBytesNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenBytesNEONx1(dst, src unsafe.Pointer, count int)
 
+func tags(size int, dst unsafe.Pointer, words *int32, count int, mask int64) {
+	switch active<<10 | size {
+	case 0xc04:
+		tagsNEONx4(dst, words, count, mask)
+		return
+	case 0xc08:
+		tagsNEONx8(dst, words, count, mask)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func tagsNEONx4(dst unsafe.Pointer, words *int32, count int, mask int64)
+
+//go:noescape
+func tagsNEONx8(dst unsafe.Pointer, words *int32, count int, mask int64)
+
 func fetch(from uintptr, bytes, rows, stride int) {
 	switch active {
 	case 0x3:

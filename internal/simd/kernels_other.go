@@ -180,6 +180,12 @@ func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
 	return false
 }
 
+func tags(size int, dst unsafe.Pointer, words *int32, count int, mask int64) {
+	switch active<<10 | size {
+	}
+	require(false)
+}
+
 func fetch(from uintptr, bytes, rows, stride int) {
 	switch active {
 	}

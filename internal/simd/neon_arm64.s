@@ -12415,6 +12415,100 @@ l1:
 	MOVD R0, high+24(FP)
 	RET
 
+TEXT ·tagsNEONx4(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD words+8(FP), R1
+	MOVD mask+24(FP), R2
+	VDUP R2, V0.S4
+	MOVD count+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R1, R6
+	ADD R5<<2, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 0(R5)
+	FMOVQ 16(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 16(R5)
+	FMOVQ 32(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 32(R5)
+	FMOVQ 48(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 48(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·tagsNEONx8(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD words+8(FP), R1
+	MOVD mask+24(FP), R2
+	VDUP R2, V0.D2
+	MOVD count+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R1, R6
+	ADD R5<<3, R0, R5
+	FMOVD 0(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 0(R5)
+	FMOVD 8(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 16(R5)
+	FMOVD 16(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 32(R5)
+	FMOVD 24(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 48(R5)
+	FMOVD 32(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 64(R5)
+	FMOVD 40(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 80(R5)
+	FMOVD 48(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 96(R5)
+	FMOVD 56(R6), F1
+	WORD $0x2f20a421 // uxtl.32 v1 v1
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ F1, 112(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
 TEXT ·fetchNEON(SB), NOSPLIT, $0-32
 	MOVD from+0(FP), R0
 	MOVD rows+16(FP), R1
