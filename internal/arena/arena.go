@@ -29,8 +29,10 @@ type Mark struct {
 	room        int
 }
 
-// Make returns count values with arbitrary contents. T must hold no pointers.
+// Make returns count values with arbitrary contents. T must hold no pointers, not even to scratch:
+// the collector follows the old value of a pointer that is overwritten, and a wild one is fatal.
 func Make[T any](a *Arena, count int) []T {
+	requirePlain[T]()
 	var value T
 	if uint(count) > math.MaxInt/2/uint(unsafe.Sizeof(value)) {
 		panic(fault.New(fault.Memory, "no memory can hold %d elements; use a smaller size", count))

@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"pypto-go/internal/arena"
@@ -51,9 +52,9 @@ func (j *job) screen(scratch *arena.Arena, queries []int, r route) (left []int) 
 }
 
 func (s *screening) begin(r *round, scratch *arena.Arena) {
-	s.hunts, s.proven = arena.Make[hunt](scratch, len(r.keepers)), arena.Make[bool](scratch, len(r.queries))
-	for i := range s.hunts {
-		s.hunts[i] = newHunt(scratch, s.candidateRoom(), s.k)
+	s.hunts, s.proven = slices.Grow(s.hunts[:0], len(r.keepers)), arena.Make[bool](scratch, len(r.queries))
+	for range r.keepers {
+		s.hunts = append(s.hunts, newHunt(scratch, s.candidateRoom(), s.k))
 	}
 }
 
@@ -90,7 +91,7 @@ func (all *screening) scan(task array.Task, own share) {
 	most, pace := blockItems(pitch/simd.PanelItems), array.CeilDiv(cacheLine, len(tiles))
 	room := unsafe.Pointer(&arena.Make[byte](task.Scratch, most/simd.PanelItems*pitch)[0])
 	var q *quantiser
-	b := &arena.Make[block](task.Scratch, 1)[0]
+	b := new(block)
 	for b.first, b.places[0] = own.first, -1; b.first < own.end && s.left > 0; b.first += b.count {
 		b.count, b.Pitch, b.First, b.Pace = min(most, own.end-b.first), pitch, room, 0
 		if b.first < s.ready {

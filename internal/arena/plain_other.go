@@ -1,0 +1,5 @@
+//go:build !race
+
+package arena
+
+func requirePlain[T any]() {}
