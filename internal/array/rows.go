@@ -61,7 +61,7 @@ func (r *Rows) Reset(axis int, arrays ...*Array) {
 	}
 	for d := len(shape) - 1; d >= 0; d-- {
 		if d != axis && shape[d] != 1 {
-			r.insert(shape[d], d, arrays)
+			r.insert(shape[d], d, axis, arrays)
 		}
 	}
 	if len(r.across) == 0 {
@@ -87,11 +87,14 @@ func strideOf(a *Array, axis int) int {
 	return a.Strides[axis]
 }
 
-// insert adds an axis where it belongs by the first array's strides, outside its equals.
-func (r *Rows) insert(size, axis int, arrays []*Array) {
+// insert adds an axis where it belongs by the first array's strides, outside its equals. Empty rows
+// all stay at one address, as a pointer outside its allocation is fatal to the collector.
+func (r *Rows) insert(size, axis, along int, arrays []*Array) {
 	d := dimension{size: size, ordinal: r.Count}
 	for i, a := range arrays {
-		d.strides[i] = strideOf(a, axis)
+		if a.Strides != nil && a.Shape[along] > 0 {
+			d.strides[i] = a.Strides[axis]
+		}
 	}
 	r.Count *= size
 	r.across = append(r.across, d)

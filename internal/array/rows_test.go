@@ -85,3 +85,17 @@ func TestAnEndedContextAbandonsTheWalk(t *testing.T) {
 		t.Fatalf("%d visits, %v", visits, err)
 	}
 }
+
+// A pointer outside its allocation kills the process if the collector meets it.
+func TestAnEmptyArrayIsNeverSteppedThrough(t *testing.T) {
+	full, empty := OfSlice(make([]float32, 2*30*60), 2, 30, 60), OfSlice(make([]float32, 0, 1), 0, 30, 30)
+	full.Shape[2] = 30
+	var rows Rows
+	var span Span
+	rows.Reset(0, &full, &empty)
+	for first := 0; first < rows.Count; first += span.Count {
+		if rows.SpanAt(&span, first, rows.Count); span.Planes[1].From(span.Count-1, 0).Data != empty.Data {
+			t.Fatalf("the span from row %d leaves the empty array", first)
+		}
+	}
+}
