@@ -37,7 +37,9 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) simd.Tagged[K] {
 			input = input[:k] // The caller is writing to the row, so any k will do.
 		}
 	case sortsWhole(len(input), k):
-		limit = len(input)
+		if simd.VectorLanes(simd.Size[K]()) > 1 { // Without vectors, sorting is dear enough to repay a round.
+			limit = len(input)
+		}
 	default:
 		candidates = w.siftByFloor(input, k)
 	}
