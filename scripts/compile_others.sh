@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Usage: scripts/compile_others.sh
-# Compiles the Go files that Linux on amd64 and arm64 leaves out, and fails if one is still left.
+# Compiles the Go files that the tests on arm64 and with -race leave out, and fails if one is still left.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 packages=(./internal/... ./pkg/...)
 files() { go list -f "{{range .$1}}{{\$.Dir}}/{{.}}{{println}}{{end}}" "${packages[@]}"; }
 
-left=$(files IgnoredGoFiles | grep -Ev '_(test|amd64|arm64)\.go$')
+left=$(GOFLAGS=-race files IgnoredGoFiles | grep -Ev '_(test|amd64|arm64)\.go$')
 # Between them: no mmap, no vector kernels, a Unix that is not Linux, and Windows.
 for target in wasip1/wasm darwin/arm64 windows/amd64; do
   export GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0
