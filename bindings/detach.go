@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pypto-go/internal/fault"
+	"pypto-go/internal/pool"
 )
 
 // Python runs a signal's handler only between calls into Go. So a lengthy operation is detached:
@@ -73,6 +74,10 @@ var (
 func detach[O any, P operation[O]](op O) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	ticket, ended := int(lastTicket.Add(1)), make(chan error, 1)
+	for range running.Range { // Beside another operation, this one may need a new thread.
+		pool.CheckRoom()
+		break
+	}
 	running.Store(ticket, &detached{cancel, ended})
 	go func() {
 		var err error

@@ -26,6 +26,8 @@ static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expect
         PyErr_Format(PyExc_TypeError, "%s takes %zd arguments, not %zd", name, expected, count);
         return 0;
     }
+    if (took_spare())
+        shedProcessors();
     return 1;
 }
 

@@ -1,5 +1,7 @@
 // What the extension needs of its process. Each system has its own C files for it.
 
+#pragma once
+
 // The threads that Go cannot do without.
 enum { FEWEST_THREADS = 6 };
 
@@ -8,6 +10,12 @@ int start_go(void);
 
 // Returns how many of the wanted threads could start now.
 int room_for_threads(int wanted);
+
+// Returns 1, once, after Go has had to take a thread from the reserve.
+int took_spare(void);
+
+// Go's answer to that, in runtime.go.
+void shedProcessors(void);
 
 // Set in a forked child, where this copy of the Go runtime has lost its threads.
 extern int inherited;

@@ -7,3 +7,5 @@
 int start_go(void) { return 1; }
 
 int room_for_threads(int wanted) { return wanted; }
+
+int took_spare(void) { return 0; }

@@ -20,14 +20,18 @@ const (
 	ampleRoom = 8
 )
 
+// usualProcessors is Go's processors while threads can be had.
+var usualProcessors int
+
 func init() {
 	// GOMAXPROCS may ask for fewer cores than the process has, but not for more.
 	asked := runtime.GOMAXPROCS(0)
 	runtime.SetDefaultGOMAXPROCS()
 	cores := min(asked, runtime.GOMAXPROCS(0))
+	usualProcessors = processors(cores)
 	pool.SetHost(pool.Host{Cores: cores, Room: roomForWorkers})
 	// From here on, Go no longer reads the descriptors that it holds of the cgroup's CPU limit.
-	runtime.GOMAXPROCS(processors(cores))
+	runtime.GOMAXPROCS(usualProcessors)
 }
 
 func processors(cores int) int {
@@ -40,5 +44,17 @@ func processors(cores int) int {
 }
 
 func roomForWorkers(wanted int) int {
-	return int(C.room_for_threads(C.int(wanted+headroom))) - headroom
+	room := int(C.room_for_threads(C.int(wanted+headroom))) - headroom
+	if room > 0 {
+		runtime.GOMAXPROCS(usualProcessors)
+	} else {
+		shedProcessors()
+	}
+	return room
 }
+
+// shedProcessors is for a cap on threads that is reached after the start. Go may want a thread for
+// each processor, which would be more than the reserve holds.
+//
+//export shedProcessors
+func shedProcessors() { runtime.GOMAXPROCS(min(usualProcessors, pool.Workers()+2)) }

@@ -29,7 +29,7 @@ typedef struct {
 } Spare;
 
 static Spare spares[SPARES];
-static atomic_int spares_left;
+static atomic_int spares_left, spare_taken;
 
 static Job first_job;
 static atomic_int started;
@@ -135,10 +135,13 @@ static int call_spare(pthread_t *thread, Job job) {
     int index = atomic_fetch_sub(&spares_left, 1) - 1;
     if (index < 0)
         return 0;
+    spare_taken = 1;
     *thread = spares[index].thread;
     spares[index].job = job;
     return sem_post(&spares[index].called) == 0;
 }
+
+int took_spare(void) { return spare_taken && atomic_exchange(&spare_taken, 0); }
 
 int start_background(pthread_t *thread, Job job) {
     if (start_counted(thread, job))

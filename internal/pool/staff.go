@@ -16,6 +16,9 @@ var staff struct {
 	present    atomic.Int64
 }
 
+// Workers returns how many are present.
+func Workers() int { return int(staff.present.Load()) }
+
 // firstWorkers returns the first count workers, present or not.
 func firstWorkers(count int) []*worker {
 	staff.Lock()
@@ -70,18 +73,29 @@ func retract(crew *Crew, workers []*worker) {
 	}
 }
 
+// CheckRoom lets the host see a shortage of threads before another goroutine wants one.
+func CheckRoom() {
+	staff.recruiting.Lock()
+	defer staff.recruiting.Unlock()
+	host.Room(1)
+}
+
 // recruit starts as many of the workers as the system has threads for.
 func recruit(missing []*worker) {
 	staff.recruiting.Lock()
 	defer staff.recruiting.Unlock()
 	// Go starts a worker's thread when it sees fit, so those present may still need theirs.
-	present := int(staff.present.Load())
+	present := Workers()
 	count := max(0, host.Room(present+len(missing))-present)
 	staff.present.Add(int64(count))
 	for _, w := range missing[:count] {
 		go w.serve()
 	}
-	for _, w := range missing[count:] {
-		time.AfterFunc(refusalTime, func() { w.state.Store(absent) })
+	if count < len(missing) { // One timer: each would start a goroutine, and those would want threads.
+		time.AfterFunc(refusalTime, func() {
+			for _, w := range missing[count:] {
+				w.state.Store(absent)
+			}
+		})
 	}
 }

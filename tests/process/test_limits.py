@@ -119,6 +119,28 @@ def test_a_cap_on_threads_gives_fewer_workers(before, room):
 
 
 @as_root
+@pytest.mark.parametrize("threads", [1, 2])
+def test_lengthy_calls_at_once_survive_a_cap_on_threads(threads):
+    run_with_helpers(f"""
+        pypto.set_num_threads({threads})
+        check()
+        x = np.broadcast_to(np.arange(2**18, dtype=np.float32), (8192, 2**18))
+        is_capped, found = threading.Event(), []
+        def call():
+            is_capped.wait()
+            found.append(pypto.host.topk(x, 1).indices.min())
+        callers = [threading.Thread(target=call) for _ in range(12)]
+        for caller in callers:
+            caller.start()
+        with cap_threads(0):
+            is_capped.set()
+            for caller in callers:
+                caller.join()
+        assert found == [2**18 - 1] * 12
+    """)
+
+
+@as_root
 def test_go_does_not_start_without_its_threads():
     run_with_helpers("""
         for room in (0, 1, 5):
