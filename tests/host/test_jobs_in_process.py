@@ -38,7 +38,8 @@ inputs = [endless()[:2**19]] * 2 + [one_long_row] * 2 + [wide, wide, one_long_ro
 for job, data in zip(JOBS, inputs):
     with raises(KeyboardInterrupt):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        while True:  # A mask must fit in memory, so one call may be over before the signal.
+        job(data)
+        while job is JOBS[4]:  # A mask must fit in memory, so it may be done before the signal.
             job(data)
 check_jobs()
 """)
